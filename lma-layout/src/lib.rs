@@ -1,0 +1,15 @@
+//! Type descriptors for the lma garbage collector, and everything that can be worked out from them.
+//!
+//! `#[derive(Managed)]` emits a [`Descriptor`] for each type. Users reach this crate as
+//! `lma_gc::layout`.
+
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod columns;
+mod descriptor;
+
+pub use columns::{Column, Place};
+pub use descriptor::*;
