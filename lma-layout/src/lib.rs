@@ -9,7 +9,12 @@
 extern crate alloc;
 
 mod columns;
+#[allow(clippy::type_complexity, reason = "a signature reads best where it is documented")]
 mod descriptor;
+#[cfg(feature = "alloc")]
+mod graph;
+#[cfg(feature = "alloc")]
+pub mod oracle;
 
 pub use columns::{Column, Place};
 pub use descriptor::*;
