@@ -1,0 +1,61 @@
+//! Searching and rewriting at the level of tokens, which reaches into macro calls too.
+
+use proc_macro2::{Group, Ident, Spacing, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote_spanned};
+
+/// A span that points at the user's code but belongs to the macro, so lints leave it alone.
+pub fn generated_at(span: Span) -> Span {
+    Span::call_site().located_at(span)
+}
+
+/// Whether `found` holds for some token of `tokens`, given the token before it.
+fn any(tokens: TokenStream, found: &impl Fn(Option<&TokenTree>, &Ident) -> bool) -> bool {
+    let mut previous = None;
+    tokens.into_iter().any(|token| {
+        let is_found = match &token {
+            TokenTree::Group(group) => any(group.stream(), found),
+            TokenTree::Ident(ident) => found(previous.as_ref(), ident),
+            _ => false,
+        };
+        previous = Some(token);
+        is_found
+    })
+}
+
+fn is_punct(token: Option<&TokenTree>, symbol: char) -> bool {
+    matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == symbol)
+}
+
+pub fn mentions(tokens: impl ToTokens, name: &Ident) -> bool {
+    any(tokens.into_token_stream(), &|previous, ident| ident == name && !is_punct(previous, '\''))
+}
+
+pub fn mentions_lifetime(tokens: impl ToTokens, name: &Ident) -> bool {
+    any(tokens.into_token_stream(), &|previous, ident| ident == name && is_punct(previous, '\''))
+}
+
+/// Spells out `Self`, which would mean another type in the impl of a view.
+pub fn replace_self(tokens: impl ToTokens, with: &TokenStream) -> TokenStream {
+    let mut tokens = tokens.into_token_stream().into_iter().peekable();
+    let mut output = TokenStream::new();
+    while let Some(token) = tokens.next() {
+        match token {
+            TokenTree::Ident(ident) if ident == "Self" => match tokens.peek() {
+                Some(TokenTree::Punct(next))
+                    if next.as_char() == ':' && next.spacing() == Spacing::Joint =>
+                {
+                    output.extend(quote_spanned!(ident.span()=> <#with>));
+                }
+                _ => output.extend(with.clone()),
+            },
+            TokenTree::Group(group) => {
+                let mut replaced =
+                    Group::new(group.delimiter(), replace_self(group.stream(), with));
+                replaced.set_span(group.span());
+                replaced.to_tokens(&mut output);
+            }
+            other => other.to_tokens(&mut output),
+        }
+    }
+    output
+}

@@ -1,0 +1,67 @@
+//! Refuses what cannot be managed, and mends the model enough for expansion to go on.
+
+use syn::Data;
+
+use crate::ast::{Body, Item, Role};
+use crate::errors::Errors;
+use crate::tokens::mentions_lifetime;
+
+pub fn check(item: &mut Item<'_>, errors: &mut Errors) {
+    no_union(item, errors);
+    no_packing(item, errors);
+    no_borrows(item, errors);
+    split_only_on_structs(item, errors);
+}
+
+fn no_union(item: &Item<'_>, errors: &mut Errors) {
+    if let Data::Union(data) = &item.input.data {
+        errors.at(
+            data.union_token,
+            "a union cannot derive `Managed`, because the collector cannot tell which field is in \
+             use: write an enum, or implement `Trace` by hand and mark the field that holds the \
+             union `#[managed(trace)]`",
+        );
+    }
+}
+
+fn no_packing(item: &Item<'_>, errors: &mut Errors) {
+    if let Some(packed) = &item.repr.packed {
+        errors.at(
+            packed,
+            "a packed type cannot derive `Managed`, because its fields cannot be borrowed: remove \
+             `packed`, or keep the type in a `#[managed(skip)]` field if it holds no handles",
+        );
+    }
+}
+
+fn no_borrows(item: &mut Item<'_>, errors: &mut Errors) {
+    let input = item.input;
+    for parameter in input.generics.lifetimes() {
+        let lifetime = &parameter.lifetime;
+        for field in item.fields_mut() {
+            if mentions_lifetime(field.written, &lifetime.ident)
+                && !matches!(field.role, Role::Faulty)
+            {
+                field.role = Role::Faulty;
+                errors.at(
+                    field.written,
+                    format!(
+                        "a managed type cannot borrow for `{lifetime}`, because its objects live \
+                         until they are collected: own the data (`String`, `Vec<T>`), or put it in \
+                         the heap and hold a `Gc`"
+                    ),
+                );
+            }
+        }
+    }
+}
+
+fn split_only_on_structs(item: &mut Item<'_>, errors: &mut Errors) {
+    if let Some(split) = item.options.split.take_if(|_| !matches!(item.body, Body::Struct(_))) {
+        errors.push(syn::Error::new(
+            split,
+            "only a struct can be split, because each of its fields has a fixed place: remove \
+             `split`, or put this type in a field of a split struct",
+        ));
+    }
+}

@@ -1,0 +1,288 @@
+//! Puts the pool, the roots, the marker, the sweeper and the pacer together.
+
+use core::cell::{Cell, RefCell};
+use core::panic::Location;
+
+use crate::directory::Directory;
+use crate::gc::RawHandle;
+use crate::pacer::{Outlook, Pacer};
+use crate::pages::{Allocator, Format, Pool, Tally};
+use crate::regions::Memory;
+use crate::roots::{Anchors, HeapId, Lent};
+use crate::{Config, Error, Stats, Trace, marker, sweeper};
+
+/// Everything in a heap but its allocator.
+pub(crate) struct Collector {
+    pub directory: Directory,
+    /// Whether a safepoint has more to do than to read this.
+    pub alert: Cell<bool>,
+    pub config: Config,
+    /// Never borrowed while foreign code that can reach the heap runs.
+    pub state: RefCell<State>,
+}
+
+pub(crate) struct State {
+    pub roots: Anchors<RawHandle>,
+    pub loans: Anchors<Lent>,
+    pub pool: Pool,
+    pacer: Pacer,
+    /// The occupied slots, which include the allocator's runs.
+    pub occupied: Tally,
+    buffer_bytes: usize,
+    /// A collection is due once new pages have left less room than this.
+    room_floor: usize,
+    freed_objects: u64,
+    collections_begun: u64,
+    collections: u64,
+}
+
+/// What a collection has to tell its caller.
+pub(crate) struct Report {
+    /// Whether the stress setting met a stale handle.
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
+    pub saw_stale: bool,
+}
+
+impl Collector {
+    pub fn new(config: Config) -> Self {
+        let memory = Memory::new(config.port, config.quota);
+        let state = State {
+            roots: Anchors::new(),
+            loans: Anchors::new(),
+            pacer: Pacer::new(config.soft_limit, memory.room()),
+            room_floor: memory.room() / 2,
+            pool: Pool::new(memory),
+            occupied: Tally::default(),
+            buffer_bytes: 0,
+            freed_objects: 0,
+            collections_begun: 0,
+            collections: 0,
+        };
+        Self {
+            directory: Directory::new(config.generation_bits),
+            alert: Cell::new(config.stress),
+            config,
+            state: RefCell::new(state),
+        }
+    }
+
+    pub fn id(&self) -> HeapId {
+        let state = self.state.borrow();
+        HeapId { roots: state.roots.id(), loans: state.loans.id() }
+    }
+
+    /// Changes the state, and lets the next safepoint know if that has made a collection due.
+    #[inline]
+    fn update<R>(&self, change: impl FnOnce(&mut State) -> R) -> R {
+        let mut state = self.state.borrow_mut();
+        let result = change(&mut state);
+        self.alert.set(self.config.stress || state.pacer.wants_polls());
+        result
+    }
+
+    /// Runs something that takes memory. If it fails, a collection may help.
+    #[inline]
+    pub fn acquire<R>(
+        &self,
+        take: impl FnOnce(&mut State) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        self.update(|state| take(state).inspect_err(|_| state.pacer.hurry()))
+    }
+
+    /// Counts bytes that objects have gained outside the heap.
+    #[inline]
+    pub fn charge(&self, bytes: usize) {
+        self.update(|state| {
+            state.buffer_bytes = state.buffer_bytes.saturating_add(bytes);
+            state.pacer.charge(bytes);
+        });
+    }
+
+    /// Gives the allocator a run of slots of this format.
+    ///
+    /// # Safety
+    ///
+    /// The allocator must serve only this collector, and must not outlive it.
+    pub unsafe fn refill(&self, allocator: &Allocator, format: &Format) -> Result<(), Error> {
+        self.acquire(|state| {
+            let run = match allocator.advance(format) {
+                Some(run) => run,
+                None => {
+                    // SAFETY: the caller's promise, and the directory is the pool's own.
+                    let run =
+                        unsafe { allocator.open_page(format, &mut state.pool, &self.directory) }?;
+                    // Free slots of other formats count as room for the pacer, and are none for this.
+                    let room = state.pool.memory.room();
+                    if room <= state.room_floor.max(run.footprint())
+                        && !state.pool.has_available(format)
+                    {
+                        state.pacer.hurry();
+                    }
+                    run
+                }
+            };
+            state.occupied += run;
+            state.pacer.charge(run.footprint());
+            Ok(())
+        })
+    }
+
+    /// Whether this safepoint collects.
+    pub fn poll(&mut self) -> bool {
+        self.config.stress || self.state.get_mut().pacer.poll()
+    }
+
+    /// Collects, with `extra` as further roots. An error means that nothing was freed.
+    ///
+    /// # Safety
+    ///
+    /// `allocator` must be this collector's only one, and have no vacancy outstanding. No object may
+    /// be borrowed.
+    pub unsafe fn collect(
+        &mut self,
+        allocator: &Allocator,
+        extra: &dyn Trace,
+        #[cfg_attr(not(feature = "alloc"), expect(unused_variables))] site: &'static Location<
+            'static,
+        >,
+    ) -> Result<Report, Error> {
+        let state = self.state.get_mut();
+        state.occupied -= allocator.retire();
+        // SAFETY: the directory is the pool's own. This finishes a sweep that a panic cut short.
+        unsafe { sweeper::bury(&mut state.pool, &self.directory) };
+        state.collections_begun += 1;
+        // SAFETY: the allocator has retired, no page is doomed, and we have the heap to ourselves.
+        let marked = unsafe {
+            marker::mark(&self.directory, self.config.stress, |tracer| {
+                state.roots.values().for_each(|root| tracer.edge(root));
+                state.loans.values().for_each(|lent| tracer.edge(lent.gc.raw()));
+                extra.trace(tracer);
+            })
+        };
+        match &marked {
+            Ok(marked) => {
+                state.collections += 1;
+                state.buffer_bytes = marked.buffer_bytes;
+            }
+            Err(_) => sweeper::judge_all(&self.directory, false),
+        }
+        #[cfg(feature = "alloc")]
+        if self.config.stress {
+            let mut obituaries = core::mem::take(&mut self.directory.obituaries);
+            sweeper::white_handles(&self.directory, |handle| obituaries.record(handle, site));
+            self.directory.obituaries = obituaries;
+        }
+        // SAFETY: no root leads to a white object, and the rest is as for marking.
+        unsafe {
+            let survivors = sweeper::condemn(&mut state.pool, &self.directory);
+            state.freed_objects += (state.occupied.objects - survivors.objects) as u64;
+            state.occupied = survivors;
+            sweeper::bury(&mut state.pool, &self.directory);
+        }
+        self.update(State::start_cycle);
+        marked.map(|marked| Report { saw_stale: marked.saw_stale })
+    }
+
+    /// Whether `bytes` of new objects surely fit under the limits.
+    pub fn surely_fits(&mut self, bytes: usize) -> bool {
+        let state = self.state.get_mut();
+        // The allowance is for stamps, size classes, page headers and tables.
+        let padded = bytes.saturating_add(bytes / 4).saturating_add(Allocator::RUN_BYTES);
+        state.usage().saturating_add(bytes) <= self.config.soft_limit
+            && state.pool.memory.can_take(padded)
+    }
+
+    /// Fails if `bytes` of new objects cannot fit under the limits, whatever their types.
+    pub fn check_fit(&mut self, bytes: usize) -> Result<(), Error> {
+        let (state, limit) = (self.state.get_mut(), self.config.soft_limit);
+        if bytes > state.room() || bytes > isize::MAX as usize {
+            Err(state.pool.memory.limit_error(bytes))
+        } else if state.usage().saturating_add(bytes) > limit {
+            Err(Error::SoftLimitExceeded { requested: bytes, limit })
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The counters, given the slots in runs that are `unused`.
+    pub fn stats(&self, unused: Tally) -> Stats {
+        let state = self.state.borrow();
+        let (mut live, memory) = (state.occupied, &state.pool.memory);
+        live -= unused;
+        Stats {
+            live_objects: live.objects,
+            freed_objects: state.freed_objects,
+            object_bytes: live.bytes,
+            metadata_bytes: memory.held() - memory.spare() - state.pool.slot_bytes(),
+            reserve_bytes: memory.spare() + state.pool.slot_bytes() - live.bytes,
+            buffer_bytes: state.buffer_bytes,
+            roots: state.roots.len(),
+            loans: state.loans.len(),
+            collections: state.collections,
+            abandoned_collections: state.collections_begun - state.collections,
+        }
+    }
+
+    /// Drops every object. After a panic, the next call carries on from there.
+    ///
+    /// # Safety
+    ///
+    /// Every allocator must have retired, and no object may be used again.
+    unsafe fn destroy_objects(&mut self) {
+        let pool = &mut self.state.get_mut().pool;
+        // SAFETY: the caller's promise, and the directory is the pool's own.
+        unsafe {
+            sweeper::bury(pool, &self.directory);
+            sweeper::judge_all(&self.directory, true);
+            sweeper::condemn(pool, &self.directory);
+            sweeper::bury(pool, &self.directory);
+        }
+    }
+
+    /// Drops every object, even if one destructor panics.
+    ///
+    /// # Safety
+    ///
+    /// As for [`destroy_objects`](Self::destroy_objects).
+    pub unsafe fn tear_down(&mut self) {
+        struct Resume<'a>(&'a mut Collector);
+
+        impl Drop for Resume<'_> {
+            fn drop(&mut self) {
+                // SAFETY: the promise of the caller of `tear_down`.
+                unsafe { self.0.destroy_objects() };
+            }
+        }
+
+        let resume = Resume(self);
+        // SAFETY: the caller's promise.
+        unsafe { resume.0.destroy_objects() };
+        core::mem::forget(resume);
+    }
+}
+
+impl State {
+    /// What the soft limit counts.
+    fn usage(&self) -> usize {
+        self.occupied.footprint().saturating_add(self.buffer_bytes)
+    }
+
+    /// What could still be allocated under the hard limits, in new pages or in free slots.
+    fn room(&self) -> usize {
+        self.pool.memory.room().saturating_add(self.pool.slot_bytes() - self.occupied.bytes)
+    }
+
+    /// Sets the next budget, and returns the memory that it will not need.
+    fn start_cycle(&mut self) {
+        // SAFETY: anchors come from the pool's memory.
+        unsafe {
+            self.roots.trim(&mut self.pool.memory);
+            self.loans.trim(&mut self.pool.memory);
+        }
+        let overhead =
+            self.roots.bytes() + self.loans.bytes() + self.pool.formats() * Allocator::RUN_BYTES;
+        self.pacer.collected(Outlook { live: self.usage(), overhead, room: self.room() });
+        self.pool.memory.trim(self.pacer.worth_keeping());
+        self.room_floor = self.pool.memory.room() / 2;
+    }
+}

@@ -1,0 +1,105 @@
+//! The settings of a heap.
+
+use core::fmt;
+
+use crate::RegionPort;
+use crate::regions::DEFAULT_PORT;
+
+/// The settings for [`Heap::with_config`](crate::Heap::with_config).
+///
+/// ```
+/// use lma_gc::{Config, Heap};
+///
+/// let heap = Heap::with_config(Config::new().quota(64 << 20).soft_limit(48 << 20));
+/// assert!(heap.try_alloc_slice_from_fn(100 << 20, |_| 0u8).is_err());
+/// ```
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Config {
+    pub(crate) stress: bool,
+    pub(crate) quota: usize,
+    pub(crate) soft_limit: usize,
+    pub(crate) port: &'static dyn RegionPort,
+    pub(crate) generation_bits: u32,
+}
+
+impl Config {
+    /// No limits, no stress, and the best region port that the target has.
+    pub const fn new() -> Self {
+        Self {
+            stress: false,
+            quota: usize::MAX,
+            soft_limit: usize::MAX,
+            port: DEFAULT_PORT,
+            generation_bits: 31,
+        }
+    }
+
+    /// Finds missing roots, at a great cost in time.
+    ///
+    /// Every safepoint collects, and panics with the holder and the field if a live object holds a
+    /// stale handle. An error about a stale handle names the safepoint that freed its object. The
+    /// record of that comes from the global allocator.
+    #[cfg(feature = "alloc")]
+    pub const fn stress(mut self, stress: bool) -> Self {
+        self.stress = stress;
+        self
+    }
+
+    /// The most that the heap ever holds from its port: objects, metadata and reserves together.
+    ///
+    /// An allocation that does not fit fails, and the heap collects early as the quota nears. The
+    /// buffers of `Vec` and `String` fields are not from the port; the soft limit counts those.
+    pub const fn quota(mut self, bytes: usize) -> Self {
+        self.quota = bytes;
+        self
+    }
+
+    /// A limit on objects and the buffers that they own, which
+    /// [`Heap::reserve`](crate::Heap::reserve) enforces.
+    ///
+    /// The heap collects early as the limit nears. Allocation itself goes on past it, so a script
+    /// that has been refused can still build its error.
+    pub const fn soft_limit(mut self, bytes: usize) -> Self {
+        self.soft_limit = bytes;
+        self
+    }
+
+    /// Where the heap gets its memory.
+    pub const fn port(mut self, port: &'static dyn RegionPort) -> Self {
+        self.port = port;
+        self
+    }
+
+    /// Narrows generations from 31 bits, so that [`Gc::to_bits`](crate::Gc::to_bits) is below
+    /// 2<sup>32 + `bits`</sup>. With 19 or fewer, a handle fits in the payload of a NaN.
+    ///
+    /// Generations never wrap. A page number retires once it has been opened between
+    /// 2<sup>`bits` − 1</sup> and 2<sup>`bits`</sup> times, and a heap has 2<sup>20</sup> of them.
+    ///
+    /// # Panics
+    ///
+    /// If `bits` is not in `1..=31`.
+    pub const fn generation_bits(mut self, bits: u32) -> Self {
+        assert!(matches!(bits, 1..=31), "a generation has between 1 and 31 bits");
+        self.generation_bits = bits;
+        self
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config")
+            .field("stress", &self.stress)
+            .field("quota", &self.quota)
+            .field("soft_limit", &self.soft_limit)
+            .field("generation_bits", &self.generation_bits)
+            .finish_non_exhaustive()
+    }
+}

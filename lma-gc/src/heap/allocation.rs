@@ -1,0 +1,293 @@
+//! Making objects.
+
+use core::mem;
+use core::ptr::{self, NonNull};
+
+use super::Heap;
+use crate::bits::{WORD, ones};
+use crate::error::or_raise;
+use crate::pages::{Format, Vacancy};
+use crate::trace::check_targets;
+use crate::types::{Storage, Stored};
+use crate::{AllocError, Error, Gc, Managed, Tracer, Unsplit};
+
+/// Allocation never collects, and takes `&self`, so calls nest.
+///
+/// Each call panics where its `try_` form gives an error: if a value holds a stale handle, if the
+/// object is too large, or if the quota or the port has no room for it.
+impl Heap {
+    /// Moves `value` into the heap.
+    #[inline(always)]
+    #[track_caller]
+    pub fn alloc<T: Managed>(&self, mut value: T) -> Gc<T> {
+        // SAFETY: the value is forgotten if this succeeds.
+        let gc = or_raise(unsafe { self.store(&mut value) });
+        mem::forget(value);
+        gc
+    }
+
+    /// Like [`alloc`](Self::alloc), but hands the value back on failure.
+    #[inline]
+    pub fn try_alloc<T: Managed>(&self, mut value: T) -> Result<Gc<T>, AllocError<T>> {
+        // SAFETY: the value is forgotten if this succeeds.
+        match unsafe { self.store(&mut value) } {
+            Ok(gc) => {
+                mem::forget(value);
+                Ok(gc)
+            }
+            Err(error) => Err(AllocError { error, value }),
+        }
+    }
+
+    /// Makes an object that knows its own handle.
+    ///
+    /// While `make` runs, the handle can be stored in other new objects but cannot be followed. If
+    /// `make` panics, it is stale.
+    ///
+    /// ```
+    /// # use lma_gc::{Gc, Heap, Managed};
+    /// #[derive(Managed)]
+    /// struct Ring { next: Gc<Ring> }
+    ///
+    /// let heap = Heap::new();
+    /// let first = heap.alloc_cyclic(|first| Ring { next: heap.alloc(Ring { next: first }) });
+    /// assert_eq!(heap[heap[first].next].next, first);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn alloc_cyclic<T: Managed>(&self, make: impl FnOnce(Gc<T>) -> T) -> Gc<T> {
+        or_raise(self.try_alloc_cyclic(make))
+    }
+
+    /// Like [`alloc_cyclic`](Self::alloc_cyclic). If there is no room, `make` is not called.
+    #[inline]
+    pub fn try_alloc_cyclic<T: Managed>(
+        &self,
+        make: impl FnOnce(Gc<T>) -> T,
+    ) -> Result<Gc<T>, Error> {
+        let format = &const { Format::of::<T>() };
+        let unborn = Unborn { heap: self, vacancy: self.vacancy(format)? };
+        // SAFETY: nothing has been written to the slot.
+        unsafe { unborn.vacancy.announce() };
+        let mut value = make(handle_of(unborn.vacancy));
+        let buffers = self.check(&value)?;
+        // SAFETY: the slot is vacant and for a `T`, and the value is forgotten.
+        unsafe { T::Storage::write(&mut value, unborn.vacancy.address) };
+        mem::forget(value);
+        // SAFETY: the object has been written.
+        Ok(unsafe { self.publish(unborn.keep(), format, buffers) })
+    }
+
+    /// Copies `text` into the heap.
+    #[inline]
+    #[track_caller]
+    pub fn alloc_str(&self, text: &str) -> Gc<str> {
+        or_raise(self.try_alloc_str(text))
+    }
+
+    /// Like [`alloc_str`](Self::alloc_str).
+    #[inline]
+    pub fn try_alloc_str(&self, text: &str) -> Result<Gc<str>, Error> {
+        let format = &Format::of_slice::<str, u8>(text.len())?;
+        let vacancy = self.vacancy(format)?;
+        // SAFETY: the slot is vacant and has room for the text, which is UTF-8.
+        unsafe {
+            start_slice::<str, u8>(vacancy, text.len())
+                .copy_from_nonoverlapping(NonNull::from(text).cast(), text.len());
+            Ok(self.publish(vacancy, format, 0))
+        }
+    }
+
+    /// Clones `elements` into the heap.
+    #[inline]
+    #[track_caller]
+    pub fn alloc_slice<T: Managed + Clone>(&self, elements: &[T]) -> Gc<[T]> {
+        or_raise(self.try_alloc_slice(elements))
+    }
+
+    /// Like [`alloc_slice`](Self::alloc_slice).
+    #[inline]
+    pub fn try_alloc_slice<T: Managed + Clone>(&self, elements: &[T]) -> Result<Gc<[T]>, Error> {
+        self.try_alloc_slice_from_fn(elements.len(), |index| elements[index].clone())
+    }
+
+    /// Makes a slice in place, from `element(0)` to `element(len - 1)`.
+    #[inline]
+    #[track_caller]
+    pub fn alloc_slice_from_fn<T: Managed>(
+        &self,
+        len: usize,
+        element: impl FnMut(usize) -> T,
+    ) -> Gc<[T]> {
+        or_raise(self.try_alloc_slice_from_fn(len, element))
+    }
+
+    /// Like [`alloc_slice_from_fn`](Self::alloc_slice_from_fn). If there is no room, `element` is
+    /// not called.
+    #[inline]
+    pub fn try_alloc_slice_from_fn<T: Managed>(
+        &self,
+        len: usize,
+        mut element: impl FnMut(usize) -> T,
+    ) -> Result<Gc<[T]>, Error> {
+        let format = &Format::of_slice::<[T], T>(len)?;
+        let unborn = Unborn { heap: self, vacancy: self.vacancy(format)? };
+        // SAFETY: the slot is vacant and for such a slice.
+        let first = unsafe { start_slice::<[T], T>(unborn.vacancy, len) };
+        let mut written = Written { first, len: 0 };
+        let mut buffers = 0usize;
+        while written.len < len {
+            let value = element(written.len);
+            buffers = buffers.saturating_add(self.check(&value)?);
+            // SAFETY: the slot has room for `len` elements.
+            unsafe { written.first.add(written.len).write(value) };
+            written.len += 1;
+        }
+        mem::forget(written);
+        // SAFETY: the length and every element have been written.
+        Ok(unsafe { self.publish(unborn.keep(), format, buffers) })
+    }
+
+    /// # Safety
+    ///
+    /// If this succeeds, the caller must forget `value`.
+    #[inline(always)]
+    unsafe fn store<T: Managed>(&self, value: &mut T) -> Result<Gc<T>, Error> {
+        let format = &const { Format::of::<T>() };
+        let buffers = self.check(value)?;
+        let vacancy = self.vacancy(format)?;
+        // SAFETY: the slot is vacant and for a `T`, and the caller forgets the value.
+        unsafe {
+            T::Storage::write(value, vacancy.address);
+            Ok(self.publish(vacancy, format, buffers))
+        }
+    }
+
+    /// Refuses a value with a stale handle, and gives the bytes of its buffers.
+    #[inline(always)]
+    fn check<T: Managed>(&self, value: &T) -> Result<usize, Error> {
+        if const { T::CONTENTS.is_empty() } {
+            Ok(0)
+        } else {
+            check_targets(value, &self.collector.directory)
+        }
+    }
+
+    #[inline(always)]
+    fn vacancy(&self, format: &Format) -> Result<Vacancy, Error> {
+        loop {
+            match self.allocator.take(format) {
+                Some(vacancy) => return Ok(vacancy),
+                None => self.refill(format)?,
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill(&self, format: &Format) -> Result<(), Error> {
+        if format.kind.owns_buffers {
+            self.charge_growth(format);
+        }
+        // SAFETY: the allocator serves this collector, and they are dropped together.
+        unsafe { self.collector.refill(&self.allocator, format) }
+    }
+
+    /// Measures the objects of the last run again. Many are born empty and filled at once, and a
+    /// pacer that saw only their births would let that garbage pile up.
+    fn charge_growth(&self, format: &Format) {
+        let Some(run) = self.allocator.finish_run(format) else { return };
+        let mut tracer = Tracer::measuring();
+        for slot in ones(run.slots).map(|bit| run.word * WORD + bit) {
+            if run.page.handle(slot).is_some() {
+                let address = run.page.address(slot);
+                let columns = [
+                    (format.kind.scan, address.topology),
+                    (format.kind.measure_payloads, address.payload),
+                ];
+                for (scan, part) in columns {
+                    // SAFETY: the stamp shows a live object of this kind, and `&self` keeps it from
+                    // being freed or borrowed mutably. The tracer's access is shared.
+                    scan.inspect(|scan| unsafe { scan(&[part], &mut tracer) });
+                }
+            }
+        }
+        self.collector.charge(tracer.take_buffer_bytes().saturating_sub(run.born_with));
+    }
+
+    /// # Safety
+    ///
+    /// A `T` must have been written to the slot.
+    #[inline(always)]
+    unsafe fn publish<T: ?Sized>(
+        &self,
+        vacancy: Vacancy,
+        format: &Format,
+        buffers: usize,
+    ) -> Gc<T> {
+        // SAFETY: the caller's promise.
+        unsafe { vacancy.publish() };
+        if buffers != 0 {
+            self.allocator.note_buffers(format, buffers);
+            self.collector.charge(buffers);
+        }
+        handle_of(vacancy)
+    }
+}
+
+#[inline(always)]
+fn handle_of<T: ?Sized>(vacancy: Vacancy) -> Gc<T> {
+    // SAFETY: an opened page's generation is not zero.
+    unsafe { Gc::from_bits(vacancy.handle.0).unwrap_unchecked() }
+}
+
+/// Writes the length of a slice or string `S`, and gives the place of its first element.
+///
+/// # Safety
+///
+/// The slot must be vacant, and be for an `S` of that length.
+#[inline(always)]
+unsafe fn start_slice<S: Stored + Unsplit + ?Sized, T>(vacancy: Vacancy, len: usize) -> NonNull<T> {
+    // SAFETY: such a slot starts with the length, and the elements lie within it.
+    unsafe {
+        vacancy.address.topology.cast::<usize>().write(len);
+        NonNull::new_unchecked(S::value_at(vacancy.address.topology, len).cast())
+    }
+}
+
+/// Gives a slot up if the user's code that was to fill it fails.
+struct Unborn<'h> {
+    heap: &'h Heap,
+    vacancy: Vacancy,
+}
+
+impl Unborn<'_> {
+    #[inline(always)]
+    fn keep(self) -> Vacancy {
+        mem::ManuallyDrop::new(self).vacancy
+    }
+}
+
+impl Drop for Unborn<'_> {
+    #[cold]
+    fn drop(&mut self) {
+        let collector = &self.heap.collector;
+        // SAFETY: the slot is from this heap, and was not published.
+        let slot = unsafe { self.vacancy.abandon(&collector.directory) };
+        collector.state.borrow_mut().occupied -= slot;
+    }
+}
+
+/// Drops the elements of a slice that was never finished.
+struct Written<T> {
+    first: NonNull<T>,
+    len: usize,
+}
+
+impl<T> Drop for Written<T> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: that many have been written, and nobody else knows of them.
+        unsafe { ptr::slice_from_raw_parts_mut(self.first.as_ptr(), self.len).drop_in_place() };
+    }
+}

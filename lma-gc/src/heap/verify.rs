@@ -1,0 +1,273 @@
+//! The heap verifier. It shares no code with the marker, and is too plain to share its mistakes.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+use lma_layout::{Access, oracle};
+
+use super::Heap;
+use crate::bits::WORD;
+use crate::directory::Directory;
+use crate::error::Fate;
+use crate::gc::RawHandle;
+use crate::pages::{PageRef, Tally};
+use crate::regions::Block;
+
+/// What [`Heap::verify`] found in a sound heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verified {
+    /// The objects that have not been freed.
+    pub live_objects: usize,
+    /// Those of them that a root or loan leads to.
+    pub reachable_objects: usize,
+}
+
+/// The first fault that [`Heap::verify`] found. Its text names the holder and the field, or the page.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation(String);
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl core::error::Error for Violation {}
+
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err(Violation(format!($($message)*)));
+        }
+    };
+}
+
+impl Heap {
+    /// Checks every invariant of the pages and tables, and follows every handle in every object with
+    /// the oracle scanner. It frees nothing. It is slow, and uses the global allocator.
+    ///
+    /// What lies in a shared cell that is locked cannot be read, and is passed over.
+    ///
+    /// # Errors
+    ///
+    /// If an object holds a stale handle or one of the wrong type, or if the collector or unsafe code
+    /// has damaged the heap.
+    pub fn verify(&mut self) -> Result<Verified, Violation> {
+        check_directory(&self.collector.directory)?;
+        let live = self.check_pages()?;
+        self.check_memory(live)?;
+        Ok(Verified { live_objects: live.objects, reachable_objects: self.retrace()? })
+    }
+
+    fn check_pages(&mut self) -> Result<Tally, Violation> {
+        let (directory, state) = (&self.collector.directory, self.collector.state.get_mut());
+        // A page is with one cursor, on one list, or with nobody.
+        let mut claimed = BTreeSet::new();
+        let mut claim = |page: PageRef| {
+            let number = page.number.get();
+            let listed = directory.entry(number as usize).as_ref().and_then(PageRef::of);
+            ensure!(listed == Some(page), "page {number} is in use but not in the directory");
+            ensure!(claimed.insert(number), "page {number} has two owners");
+            Ok(number)
+        };
+        let mut runs = BTreeMap::new();
+        for (page, word, unused) in self.allocator.internals().1 {
+            runs.insert((claim(page)?, word), unused);
+        }
+        for (key, list) in state.pool.internals().1 {
+            for page in list.iter() {
+                let number = claim(page)?;
+                ensure!(page.format.key == key, "page {number} is on offer for another format");
+                ensure!(
+                    page.count_occupied() < page.capacity,
+                    "page {number} is on offer but full"
+                );
+                ensure!(directory.can_open(number), "page {number} is on offer but has retired");
+            }
+        }
+        for page in state.pool.doomed.iter() {
+            let number = claim(page)?;
+            let mut words = page.white().iter().zip(page.occupied());
+            let apart = words.all(|(undropped, occupied)| undropped.get() & occupied.get() == 0);
+            ensure!(apart, "page {number} is about to drop a live object");
+        }
+        let mut live = Tally::default();
+        for page in PageRef::all(directory) {
+            let number = page.number.get();
+            let latest = directory.entry(number as usize).map_or(0, |entry| entry.generation);
+            for slot in 0..page.words() * WORD {
+                let has = |word: u64| word >> (slot % WORD) & 1 == 1;
+                let occupied = has(page.occupied()[slot / WORD].get());
+                let in_run = runs.get(&(number, slot / WORD)).is_some_and(|&unused| has(unused));
+                let stamp = page.stamps().get(slot).map_or(0, |stamp| stamp.get());
+                ensure!(
+                    stamp <= latest,
+                    "slot {number}.{slot} has the future generation {stamp:#x}"
+                );
+                ensure!(
+                    usize::from(occupied) == usize::from(in_run) + usize::from(stamp != 0),
+                    "slot {number}.{slot} has stamp {stamp:#x}, occupied: {occupied}, in a run: {in_run}"
+                );
+                live += Tally::of(usize::from(stamp != 0), &page.format);
+            }
+        }
+        Ok(live)
+    }
+
+    fn check_memory(&mut self, live: Tally) -> Result<(), Violation> {
+        let stats = self.stats();
+        let (directory, state) = (&self.collector.directory, self.collector.state.get_mut());
+        let tables =
+            [directory.internals().0, state.pool.internals().0, self.allocator.internals().0];
+        let blocks =
+            tables.into_iter().flatten().chain(PageRef::all(directory).map(|page| page.block));
+        let span = |block: Block| block.start.addr().get()..block.start.addr().get() + block.len;
+        let mut blocks: Vec<_> = blocks.map(span).collect();
+        blocks.sort_by_key(|block| block.start);
+        ensure!(blocks.windows(2).all(|pair| pair[0].end <= pair[1].start), "two blocks overlap");
+
+        let (mut held, mut spare, mut placed) = (state.roots.bytes() + state.loans.bytes(), 0, 0);
+        for region in state.pool.memory.regions() {
+            let first = blocks.partition_point(|block| block.start < region.granules.start);
+            let inside =
+                blocks[first..].iter().take_while(|block| block.end <= region.granules.end);
+            let used: usize = inside.inspect(|_| placed += 1).map(ExactSizeIterator::len).sum();
+            ensure!(
+                used + region.free == region.granules.len(),
+                "a region has lost or gained a block"
+            );
+            (held, spare) = (held + region.size, spare + region.free);
+        }
+        ensure!(placed == blocks.len(), "a block lies outside the heap's regions");
+        ensure!(held <= self.collector.config.quota, "the heap holds {held} bytes, over its quota");
+
+        let slots: usize =
+            PageRef::all(directory).map(|page| page.capacity * page.format.slot_bytes()).sum();
+        let counted = [live.objects, live.bytes, spare + slots - live.bytes, held];
+        let claimed =
+            [stats.live_objects, stats.object_bytes, stats.reserve_bytes, stats.held_bytes()];
+        ensure!(counted == claimed, "the counters say {claimed:?}, and a recount {counted:?}");
+        Ok(())
+    }
+
+    /// Checks the handles in every object, and counts the objects that roots and loans lead to.
+    fn retrace(&mut self) -> Result<usize, Violation> {
+        let (directory, state) = (&self.collector.directory, self.collector.state.get_mut());
+        let mut pending: Vec<_> = state.roots.values().collect();
+        for lent in state.loans.values() {
+            let handle = lent.gc.raw();
+            let address =
+                page_of(directory, handle).map(|page| page.address(handle.slot()).topology);
+            ensure!(
+                address == Some(lent.address.topology),
+                "{:?} is on loan but not in place",
+                lent.gc
+            );
+            pending.push(handle);
+        }
+        let mut reached = BTreeSet::new();
+        while let Some(handle) = pending.pop() {
+            if reached.insert(handle) {
+                // SAFETY: `&mut self` makes our access exclusive.
+                pending.extend(unsafe { targets(directory, handle) }?);
+            }
+        }
+        for page in PageRef::all(directory) {
+            for handle in (0..page.capacity).filter_map(|slot| page.handle(slot)) {
+                if !reached.contains(&handle) {
+                    // SAFETY: as above.
+                    unsafe { targets(directory, handle) }?;
+                }
+            }
+        }
+        Ok(reached.len())
+    }
+}
+
+fn check_directory(directory: &Directory) -> Result<(), Violation> {
+    let mut vacant = BTreeSet::new();
+    let mut next = directory.internals().1;
+    while next != 0 {
+        let entry = directory.entry(next as usize).filter(|entry| entry.capacity == 0);
+        ensure!(
+            entry.is_some() && vacant.insert(next),
+            "number {next} is listed as vacant wrongly"
+        );
+        ensure!(directory.can_open(next), "number {next} is listed as vacant but has retired");
+        next = entry.map_or(0, |entry| entry.next_vacant);
+    }
+    for (number, entry) in
+        (0..).map_while(|number| Some((number, directory.entry(number as usize)?)))
+    {
+        let Some(page) = PageRef::of(&entry) else {
+            let known = number == 0 || vacant.contains(&number) || !directory.can_open(number);
+            ensure!(known, "number {number} has been lost");
+            continue;
+        };
+        let (descriptor, first) = (page.format.kind.descriptor, page.address(0));
+        let agrees = number != 0
+            && page.number.get() == number
+            && page.capacity == entry.capacity as usize
+            && descriptor.id == entry.type_id
+            && (first.topology, first.payload) == (entry.first.topology, entry.first.payload)
+            && entry.stamps.addr().get() == page.stamps().as_ptr().addr();
+        ensure!(agrees, "page {number} disagrees with its entry in the directory");
+        let end = first.payload.addr().get() + page.capacity * page.format.strides.payload;
+        ensure!(
+            end <= page.block.start.addr().get() + page.block.len,
+            "page {number} overruns its block"
+        );
+    }
+    Ok(())
+}
+
+fn page_of(directory: &Directory, handle: RawHandle) -> Option<PageRef> {
+    let page = PageRef::of(&directory.entry(handle.page())?)?;
+    (handle.slot() < page.capacity && page.handle(handle.slot()) == Some(handle)).then_some(page)
+}
+
+/// The handles that an object holds, if all of them are sound.
+///
+/// # Safety
+///
+/// Nobody else may be using the heap's objects.
+unsafe fn targets(directory: &Directory, holder: RawHandle) -> Result<Vec<RawHandle>, Violation> {
+    let Some(page) = page_of(directory, holder) else {
+        return Err(Violation(format!("the object {holder} is rooted but has been freed")));
+    };
+    let (descriptor, topology) =
+        (page.format.kind.descriptor, page.address(holder.slot()).topology);
+    let (mut targets, mut fault) = (Vec::new(), None);
+    let mut visit = |slot: oracle::Slot<'_>| {
+        let target = RawHandle(slot.bits);
+        let expected = slot.reference.and_then(|reference| reference.target).map(|link| link());
+        let problem =
+            match (page_of(directory, target).map(|page| page.format.kind.descriptor), expected) {
+                (None, _) => {
+                    format!("a stale handle: {}", Fate(directory.obituaries.freed_at(target)))
+                }
+                (Some(found), Some(expected)) if found.id != expected.id => {
+                    format!(
+                        "a handle to a `{}` in place of a `{}`",
+                        (found.name)(),
+                        (expected.name)()
+                    )
+                }
+                _ => return targets.push(target),
+            };
+        let (name, path) = ((descriptor.name)(), slot.path());
+        fault.get_or_insert_with(|| {
+            format!("`self{path}` of the `{name}` {holder} holds {problem}")
+        });
+    };
+    // SAFETY: the stamp shows a live object of this type, and the caller vouches for the access. An
+    // error means only that the rest of the object cannot be read.
+    let _ = unsafe {
+        oracle::scan_object(descriptor, topology.as_ptr(), Access::Exclusive, &mut visit)
+    };
+    fault.map_or(Ok(targets), |fault| Err(Violation(fault)))
+}

@@ -1,0 +1,241 @@
+//! One page: a header, three bitmaps, the stamps and two columns, in one block.
+//!
+//! | `occupied` | `white` | stamp | The slot is |
+//! |---|---|---|---|
+//! | 0 | 0 | 0 | free |
+//! | 1 | any | 0 or unborn | in an allocator's run; never while collecting |
+//! | 1 | 1 | set | live, and while marking not yet reached |
+//! | 1 | 0 | set | live, and while marking reached |
+//! | 0 | 1 | 0 | dead but not yet dropped; only in a page on the doomed list |
+//!
+//! While marking, an object awaits its scan if it is `unscanned` and no longer `white`.
+
+use core::cell::Cell;
+use core::ops::Deref;
+use core::ptr::NonNull;
+
+use lma_layout::Column;
+
+use super::Format;
+use crate::bits::{WORD, lowest};
+use crate::directory::{Address, Directory, Entry};
+use crate::gc::RawHandle;
+use crate::regions::{ALIGN, Block, Memory, poison};
+
+/// The header of a page. What the marker changes comes last, next to the `white` bitmap.
+#[repr(C)]
+pub(crate) struct Page {
+    pub format: Format,
+    pub capacity: usize,
+    pub block: Block,
+    first: Address,
+    pub number: Cell<u32>,
+    /// The bytes of buffers in the payload column, unless that has changed since it was measured.
+    pub payload_buffers: Cell<Option<usize>>,
+    /// The link of the [`PageList`] that the page is on.
+    next: Cell<Option<PageRef>>,
+    /// The link of the marker's queue.
+    pub next_queued: Cell<Option<PageRef>>,
+    /// One bit for each bitmap word with an object that awaits its scan.
+    pub pending: Cell<u64>,
+}
+
+/// A pointer to a page. Nobody keeps one past [`release`](Self::release), so it can be followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct PageRef(NonNull<Page>);
+
+impl Deref for PageRef {
+    type Target = Page;
+
+    #[inline(always)]
+    fn deref(&self) -> &Page {
+        // SAFETY: the type's invariant: the page has not been released.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+const BITMAPS: usize = 3;
+
+/// The bytes before the first column.
+fn side_bytes(capacity: usize) -> usize {
+    size_of::<Page>() + BITMAPS * capacity.div_ceil(WORD) * 8 + capacity * size_of::<u32>()
+}
+
+fn column_align(format: &Format, column: Column) -> usize {
+    format.kind.descriptor.column(column).align().max(ALIGN)
+}
+
+impl PageRef {
+    /// The size of a block with room for `capacity` slots, wherever it starts.
+    pub fn block_bytes(format: &Format, capacity: usize) -> usize {
+        let column = |column, stride: usize| {
+            (capacity * stride).next_multiple_of(ALIGN) + column_align(format, column) - ALIGN
+        };
+        side_bytes(capacity).next_multiple_of(ALIGN)
+            + column(Column::Topology, format.strides.topology)
+            + column(Column::Payload, format.strides.payload)
+    }
+
+    /// Makes a page of free slots and enters it in the directory.
+    ///
+    /// # Safety
+    ///
+    /// The page takes over `block`, which must have `block_bytes` for a `capacity` in
+    /// `1..=MAX_SLOTS`. The directory must have a number ready, and must not outlive the block.
+    pub unsafe fn create(
+        block: Block,
+        format: Format,
+        capacity: usize,
+        directory: &Directory,
+    ) -> Self {
+        let align = |at: NonNull<u8>, column| {
+            let padding = at.addr().get().wrapping_neg() % column_align(&format, column);
+            // SAFETY: `block_bytes` allows for the most padding that a column can need.
+            unsafe { at.add(padding) }
+        };
+        let page = Self(block.start.cast());
+        // SAFETY: the block is aligned and has room for each part, in this order. Zeroed bitmaps and
+        // stamps say that every slot is free, which is what the directory is told.
+        unsafe {
+            block.start.write_bytes(0, side_bytes(capacity));
+            let topology = align(block.start.add(side_bytes(capacity)), Column::Topology);
+            let payload = align(topology.add(capacity * format.strides.topology), Column::Payload);
+            let first = Address { topology, payload };
+            poison::apply(topology, block.len - topology.offset_from_unsigned(block.start));
+            page.0.write(Page {
+                format,
+                capacity,
+                block,
+                first,
+                number: Cell::new(0),
+                payload_buffers: Cell::new(None),
+                next: Cell::new(None),
+                next_queued: Cell::new(None),
+                pending: Cell::new(0),
+            });
+            page.number.set(directory.install(Entry {
+                type_id: format.key.type_id,
+                first,
+                stamps: page.bitmap_start(BITMAPS).cast(),
+                marks: page.bitmap_start(0),
+                capacity: capacity as u32,
+                stride: format.strides.topology as u32,
+                generation: 0,
+                next_vacant: 0,
+            }));
+        }
+        page
+    }
+
+    /// Makes every handle into the page stale and frees its block.
+    ///
+    /// # Safety
+    ///
+    /// The page must be from this directory and memory. No list or allocator may point to it.
+    pub unsafe fn release(self, directory: &Directory, memory: &mut Memory) {
+        directory.vacate(self.number.get());
+        // SAFETY: the directory had the last pointer to it.
+        unsafe { memory.give_back(self.block) };
+    }
+
+    /// The page that an entry describes, unless it is vacant.
+    #[inline(always)]
+    pub fn of(entry: &Entry) -> Option<Self> {
+        // SAFETY: only `create` installs entries, and there the first bitmap follows the header.
+        (entry.capacity != 0).then(|| Self(unsafe { entry.marks.cast::<Page>().sub(1) }))
+    }
+
+    /// The pages whose numbers exist now, as they are when their turn comes.
+    pub fn all(directory: &Directory) -> impl DoubleEndedIterator<Item = Self> {
+        (0..directory.len()).filter_map(|number| Self::of(&directory.entry(number)?))
+    }
+
+    #[inline(always)]
+    pub fn words(self) -> usize {
+        self.capacity.div_ceil(WORD)
+    }
+
+    #[inline(always)]
+    fn bitmap_start(self, index: usize) -> NonNull<u64> {
+        // SAFETY: the bitmaps follow the header, and the stamps follow them.
+        unsafe { self.0.add(1).cast::<u64>().add(index * self.words()) }
+    }
+
+    #[inline(always)]
+    fn bitmap(&self, index: usize) -> &[Cell<u64>] {
+        // SAFETY: `create` initialised the words, and they are only ever used as cells.
+        unsafe {
+            NonNull::slice_from_raw_parts(self.bitmap_start(index).cast(), self.words()).as_ref()
+        }
+    }
+
+    #[inline(always)]
+    pub fn white(&self) -> &[Cell<u64>] {
+        self.bitmap(0)
+    }
+
+    #[inline(always)]
+    pub fn unscanned(&self) -> &[Cell<u64>] {
+        self.bitmap(1)
+    }
+
+    #[inline(always)]
+    pub fn occupied(&self) -> &[Cell<u64>] {
+        self.bitmap(2)
+    }
+
+    #[inline(always)]
+    pub fn stamps(&self) -> &[Cell<u32>] {
+        // SAFETY: as for a bitmap.
+        unsafe {
+            NonNull::slice_from_raw_parts(self.bitmap_start(BITMAPS).cast(), self.capacity).as_ref()
+        }
+    }
+
+    /// The handle of the object in `slot`, if there is one.
+    #[inline]
+    pub fn handle(self, slot: usize) -> Option<RawHandle> {
+        let stamp = self.stamps()[slot].get();
+        (stamp.cast_signed() > 0).then(|| RawHandle::new(self.number.get(), slot, stamp))
+    }
+
+    /// The free slots among those of one bitmap word.
+    #[inline]
+    pub fn free_in(self, word: usize) -> u64 {
+        !self.occupied()[word].get() & lowest(self.capacity - word * WORD)
+    }
+
+    pub fn count_occupied(self) -> usize {
+        self.occupied().iter().map(|word| word.get().count_ones() as usize).sum()
+    }
+
+    #[inline(always)]
+    pub fn address(self, slot: usize) -> Address {
+        assert!(slot < self.capacity);
+        // SAFETY: the page has that slot.
+        unsafe { self.first.step(slot, self.format.strides) }
+    }
+}
+
+/// A stack of pages, linked through their headers. A page is on one list at most.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct PageList(Option<PageRef>);
+
+impl PageList {
+    pub fn push(&mut self, page: PageRef) {
+        page.next.set(self.0.replace(page));
+    }
+
+    pub fn pop(&mut self) -> Option<PageRef> {
+        self.0.inspect(|page| self.0 = page.next.take())
+    }
+
+    pub fn first(self) -> Option<PageRef> {
+        self.0
+    }
+
+    #[cfg(feature = "alloc")]
+    pub fn iter(self) -> impl Iterator<Item = PageRef> {
+        core::iter::successors(self.0, |page| page.next.get())
+    }
+}

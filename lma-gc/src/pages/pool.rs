@@ -1,0 +1,117 @@
+//! The owner of a heap's pages.
+
+use super::format::Key;
+use super::type_map::TypeMap;
+use super::{Format, PageList, PageRef};
+use crate::Error;
+use crate::directory::Directory;
+use crate::gc::MAX_SLOTS;
+use crate::regions::{Memory, Shortage};
+
+/// The pages of a format start small, so that a rare type costs little, and double as they fill.
+const SMALLEST_PAGE: usize = 1 << 10;
+const LARGEST_PAGE: usize = 128 << 10;
+
+/// A new page takes at most this share of the room that is left, so that all types get some.
+const PAGES_PER_ROOM: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+struct Class {
+    /// Pages with free slots, which no allocator has.
+    available: PageList,
+    /// The size of the latest new page.
+    page_bytes: usize,
+}
+
+/// Owns the memory, and with it the pages in the one directory that is passed to its methods.
+pub(crate) struct Pool {
+    pub memory: Memory,
+    classes: TypeMap<Class>,
+    /// Pages with dead objects that are yet to be dropped.
+    pub doomed: PageList,
+    /// The bytes of all slots, whether free or not.
+    slot_bytes: usize,
+}
+
+impl Pool {
+    pub fn new(memory: Memory) -> Self {
+        Self { memory, classes: TypeMap::EMPTY, doomed: PageList::default(), slot_bytes: 0 }
+    }
+
+    pub fn slot_bytes(&self) -> usize {
+        self.slot_bytes
+    }
+
+    /// How many formats have been allocated.
+    pub fn formats(&self) -> usize {
+        self.classes.len()
+    }
+
+    /// Gives a page with free slots, which is on no list.
+    ///
+    /// # Safety
+    ///
+    /// `directory` must be the pool's own, and must not be used once the pool has been dropped.
+    pub unsafe fn lend(&mut self, format: Format, directory: &Directory) -> Result<PageRef, Error> {
+        // SAFETY: the map and the memory live and die together.
+        let class = unsafe { self.classes.get_or_insert(format.key, &mut self.memory) }?;
+        if let Some(page) = class.available.pop() {
+            return Ok(page);
+        }
+        format.check_limits()?;
+        // SAFETY: the caller's promise.
+        unsafe { directory.provide_number(&mut self.memory) }?;
+        class.page_bytes = (2 * class.page_bytes).clamp(SMALLEST_PAGE, LARGEST_PAGE);
+        let bytes = class.page_bytes.min(SMALLEST_PAGE.max(self.memory.room() / PAGES_PER_ROOM));
+        let mut capacity = match format.key.class {
+            Key::LARGE => 1,
+            _ => (bytes / format.footprint()).clamp(1, MAX_SLOTS),
+        };
+        let block = loop {
+            match self.memory.take(PageRef::block_bytes(&format, capacity)) {
+                Err(Shortage::NoRoom(_)) if capacity > 1 => capacity /= 2,
+                outcome => break outcome?,
+            }
+        };
+        self.slot_bytes += capacity * format.slot_bytes();
+        // SAFETY: the block has the size asked for, and a number is ready.
+        Ok(unsafe { PageRef::create(block, format, capacity, directory) })
+    }
+
+    /// Whether the next loan of such a page needs no memory.
+    pub fn has_available(&mut self, format: &Format) -> bool {
+        self.classes.get(format.key).is_some_and(|class| class.available.first().is_some())
+    }
+
+    /// Empties the lists of available pages, for a sweep to fill again.
+    pub fn forget_available(&mut self) {
+        for class in self.classes.values_mut() {
+            // A format that was busy once need not get large pages for ever.
+            *class = Class { available: PageList::default(), page_bytes: class.page_bytes / 4 };
+        }
+    }
+
+    /// Takes back a swept page with `live` objects: frees it, or offers its free slots.
+    ///
+    /// # Safety
+    ///
+    /// `directory` must be the pool's own. No list or allocator may point to the page, and it must
+    /// have no object left to drop if `live` is zero.
+    pub unsafe fn take_back(&mut self, page: PageRef, live: usize, directory: &Directory) {
+        if live == 0 {
+            self.slot_bytes -= page.capacity * page.format.slot_bytes();
+            // SAFETY: the caller's promise.
+            unsafe { page.release(directory, &mut self.memory) };
+        } else if live < page.capacity && directory.can_open(page.number.get()) {
+            self.classes.get(page.format.key).expect("a page has a class").available.push(page);
+        }
+    }
+
+    /// The block of the table of classes and the pages on offer, for the verifier.
+    #[cfg(feature = "alloc")]
+    pub fn internals(
+        &self,
+    ) -> (Option<crate::regions::Block>, impl Iterator<Item = (Key, PageList)>) {
+        (self.classes.block(), self.classes.iter().map(|(key, class)| (key, class.available)))
+    }
+}

@@ -1,0 +1,287 @@
+//! One heap's regions: cuts them into blocks of any size, and holds their sum under the quota.
+
+use core::alloc::Layout;
+use core::ptr::NonNull;
+
+use super::granules::{ALIGN, GRANULE, Granules};
+use super::{RegionPort, poison};
+use crate::Error;
+
+/// Regions start small, so that a small heap is cheap, and double until they span two huge pages.
+const FIRST_REGION: usize = 64 << 10;
+const LARGEST_REGION: usize = 4 << 20;
+
+/// Under a limit, a region takes at most this share of it, so that one survivor pins little.
+const REGIONS_PER_LIMIT: usize = 32;
+
+/// The header of a region.
+struct Region {
+    next: Link,
+    layout: Layout,
+    granules: Granules,
+}
+
+type Link = Option<NonNull<Region>>;
+
+const HEADER: usize = size_of::<Region>();
+
+/// Part of a region, aligned to [`ALIGN`].
+#[derive(Clone, Copy)]
+pub(crate) struct Block {
+    region: NonNull<Region>,
+    pub start: NonNull<u8>,
+    pub len: usize,
+}
+
+/// Why there is no memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Shortage {
+    /// A limit is in the way, and a smaller request may fit.
+    NoRoom(Error),
+    /// The port said no.
+    Refused(Error),
+}
+
+impl From<Shortage> for Error {
+    fn from((Shortage::NoRoom(error) | Shortage::Refused(error)): Shortage) -> Self {
+        error
+    }
+}
+
+/// Owns the regions in the list at `first`, and returns them to the port when dropped.
+pub(crate) struct Memory {
+    port: &'static dyn RegionPort,
+    quota: usize,
+    first: Link,
+    last: Link,
+    /// For each power of two of block size, the region where the search resumes. Without them,
+    /// filling a heap would take time quadratic in its regions.
+    rovers: [Link; (LARGEST_REGION / GRANULE).ilog2() as usize + 1],
+    held: usize,
+    spare: usize,
+    /// What the port had left when we last dealt with it.
+    port_room: usize,
+}
+
+impl Memory {
+    pub fn new(port: &'static dyn RegionPort, quota: usize) -> Self {
+        let port_room = port.remaining().unwrap_or(usize::MAX);
+        Self {
+            port,
+            quota,
+            first: None,
+            last: None,
+            rovers: [None; _],
+            held: 0,
+            spare: 0,
+            port_room,
+        }
+    }
+
+    pub fn port(&self) -> &'static dyn RegionPort {
+        self.port
+    }
+
+    /// Bytes taken from the port.
+    pub fn held(&self) -> usize {
+        self.held
+    }
+
+    /// Bytes held and free for any use.
+    pub fn spare(&self) -> usize {
+        self.spare
+    }
+
+    /// Bytes that new blocks could still take.
+    pub fn room(&self) -> usize {
+        self.spare.saturating_add(self.acquirable())
+    }
+
+    /// Bytes that new regions could still take.
+    pub fn acquirable(&self) -> usize {
+        self.port_room.min(self.quota - self.held)
+    }
+
+    /// The error for `requested` bytes that the tighter limit has no room for.
+    pub fn limit_error(&self, requested: usize) -> Error {
+        if self.quota == usize::MAX || self.port_room < self.quota - self.held {
+            Error::OutOfMemory { requested }
+        } else {
+            Error::QuotaExceeded { requested, quota: self.quota }
+        }
+    }
+
+    /// Whether a block of `bytes` would be within the limits now.
+    pub fn can_take(&mut self, bytes: usize) -> bool {
+        bytes <= self.room().min(isize::MAX as usize)
+            && (Granules::stretch_for(bytes, HEADER) <= self.acquirable()
+                // SAFETY: the block has just been taken, and nobody has seen it.
+                || self.take(bytes).map(|block| unsafe { self.give_back(block) }).is_ok())
+    }
+
+    /// Takes an uninitialised block of at least `bytes`, which must not be zero.
+    pub fn take(&mut self, bytes: usize) -> Result<Block, Shortage> {
+        let len = bytes.next_multiple_of(GRANULE);
+        let rover = ((len / GRANULE).ilog2() as usize).min(self.rovers.len() - 1);
+        let block = match self.search(self.rovers[rover].or(self.first), len) {
+            Some(block) => block,
+            None => match self.add_region(len) {
+                Ok(()) => self.search(self.last, len).expect("the new region has room"),
+                // The rover may have passed a gap that was too small for another request.
+                Err(shortage @ Shortage::NoRoom(_)) => {
+                    self.search(self.first, len).ok_or(shortage)?
+                }
+                Err(refusal) => return Err(refusal),
+            },
+        };
+        self.rovers[rover] = Some(block.region);
+        self.spare -= len;
+        poison::lift(block.start, len);
+        Ok(block)
+    }
+
+    /// # Safety
+    ///
+    /// `block` must have come from `take` on `self`, and must not be used again.
+    pub unsafe fn give_back(&mut self, mut block: Block) {
+        poison::apply(block.start, block.len);
+        // SAFETY: a region outlives its blocks, and the caller vouches for this one.
+        unsafe { block.region.as_mut().granules.give_back(block.start, block.len) };
+        self.spare += block.len;
+        self.rovers = [None; _];
+    }
+
+    fn search(&mut self, mut next: Link, len: usize) -> Option<Block> {
+        while let Some(mut region) = next {
+            // SAFETY: we own the regions in the list.
+            let header = unsafe { region.as_mut() };
+            if let Some(start) = header.granules.take(len) {
+                return Some(Block { region, start, len });
+            }
+            next = header.next;
+        }
+        None
+    }
+
+    fn add_region(&mut self, block: usize) -> Result<(), Shortage> {
+        let needed = Granules::stretch_for(block, HEADER);
+        self.make_room(needed)?;
+        let limit = self.held.saturating_add(self.acquirable());
+        let usual = self.held.next_power_of_two().clamp(FIRST_REGION, LARGEST_REGION);
+        let usual = usual.min(limit / REGIONS_PER_LIMIT).min(self.acquirable());
+        let size = if needed > usual / 2 { needed } else { usual - usual % GRANULE };
+        let (start, layout) = self.acquire(size)?;
+        let region = start.cast::<Region>();
+        // SAFETY: the port has given us `size` aligned bytes, which is more than the overhead.
+        unsafe {
+            let granules = Granules::new(start, size, HEADER);
+            self.spare += granules.free_bytes();
+            poison::apply(start.add(Granules::overhead(size, HEADER)), granules.free_bytes());
+            region.write(Region { next: None, layout, granules });
+        }
+        self.append(region);
+        Ok(())
+    }
+
+    /// Trades unused regions for the right to acquire `size` bytes, if it takes that.
+    fn make_room(&mut self, size: usize) -> Result<(), Shortage> {
+        if size > self.acquirable() {
+            self.trim(0);
+        }
+        if size > self.acquirable() {
+            Err(Shortage::NoRoom(self.limit_error(size)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Takes a whole region for something that may outlive the heap. The caller returns it through
+    /// [`release`](Self::release), or straight to the port once the heap is gone.
+    pub fn acquire(&mut self, size: usize) -> Result<(NonNull<u8>, Layout), Shortage> {
+        self.make_room(size)?;
+        let refused = Shortage::Refused(Error::OutOfMemory { requested: size });
+        let layout = Layout::from_size_align(size, ALIGN).map_err(|_| refused)?;
+        let region = self.port.acquire(layout).ok_or(refused)?;
+        self.held += size;
+        self.ask_port();
+        Ok((region, layout))
+    }
+
+    /// # Safety
+    ///
+    /// The region must have come from `acquire` on `self`, and must not be used again.
+    pub unsafe fn release(&mut self, region: NonNull<u8>, layout: Layout) {
+        poison::lift(region, layout.size());
+        // SAFETY: `acquire` had it from this port.
+        unsafe { self.port.release(region, layout) };
+        self.held -= layout.size();
+    }
+
+    fn ask_port(&mut self) {
+        self.port_room = self.port.remaining().unwrap_or(usize::MAX);
+    }
+
+    /// Returns unused regions to the port for as long as `keep` spare bytes remain.
+    pub fn trim(&mut self, keep: usize) {
+        self.release_regions(|granules, spare| {
+            // Small blocks must not come to pin the region of a huge one.
+            let huge = granules.free_bytes() > LARGEST_REGION;
+            granules.is_unused() && (huge || spare - granules.free_bytes() >= keep)
+        });
+        self.ask_port();
+    }
+
+    fn release_regions(&mut self, should_go: impl Fn(&Granules, usize) -> bool) {
+        let mut next = self.first.take();
+        self.last = None;
+        self.rovers = [None; _];
+        while let Some(mut region) = next {
+            // SAFETY: we own the regions in the list. One that goes has left the list, and our
+            // callers let only those go whose blocks nobody uses.
+            unsafe {
+                let header = region.as_mut();
+                next = header.next.take();
+                if should_go(&header.granules, self.spare) {
+                    self.spare -= header.granules.free_bytes();
+                    let layout = header.layout;
+                    self.release(region.cast(), layout);
+                } else {
+                    self.append(region);
+                }
+            }
+        }
+    }
+
+    fn append(&mut self, region: NonNull<Region>) {
+        match self.last.replace(region) {
+            // SAFETY: we own the regions in the list.
+            Some(mut previous) => unsafe { previous.as_mut().next = Some(region) },
+            None => self.first = Some(region),
+        }
+    }
+
+    /// Each region, counted afresh for the verifier.
+    #[cfg(feature = "alloc")]
+    pub fn regions(&self) -> impl Iterator<Item = RegionSurvey> {
+        // SAFETY: we own the regions in the list.
+        let header = |region: NonNull<Region>| unsafe { region.as_ref() };
+        core::iter::successors(self.first, move |&region| header(region).next).map(move |region| {
+            let (granules, free) = header(region).granules.survey();
+            RegionSurvey { size: header(region).layout.size(), granules, free }
+        })
+    }
+}
+
+#[cfg(feature = "alloc")]
+pub(crate) struct RegionSurvey {
+    pub size: usize,
+    /// The addresses that blocks can have.
+    pub granules: core::ops::Range<usize>,
+    pub free: usize,
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.release_regions(|_, _| true);
+    }
+}

@@ -1,0 +1,12 @@
+//! What keeps objects alive from outside the heap: roots and loans.
+
+mod anchors;
+mod handle;
+mod loan;
+mod root;
+
+pub(crate) use anchors::Anchors;
+pub use handle::{Handle, HeapId};
+pub(crate) use loan::Lent;
+pub use loan::{Loan, LoanSet};
+pub use root::Root;

@@ -1,0 +1,38 @@
+//! A heap's counters.
+
+/// What [`Heap::stats`](crate::Heap::stats) gives.
+///
+/// Each byte from the region port is in exactly one of `object_bytes`, `metadata_bytes` and
+/// `reserve_bytes`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Objects that have not been freed, whether or not a root still leads to them.
+    pub live_objects: usize,
+    /// Objects that collections have freed so far.
+    pub freed_objects: u64,
+    /// The slots of the live objects.
+    pub object_bytes: usize,
+    /// Stamps, bitmaps, headers, tables, roots, loans and padding.
+    pub metadata_bytes: usize,
+    /// Free slots, and memory that is ready for new pages.
+    pub reserve_bytes: usize,
+    /// What objects own outside the heap, such as the buffer of a `Vec`: as the last collection
+    /// found it, plus what has been allocated or charged since.
+    pub buffer_bytes: usize,
+    /// Live [`Root`](crate::Root)s. A root and its clones count once.
+    pub roots: usize,
+    /// Objects on [`Loan`](crate::Loan), counted once for each loan and its clones.
+    pub loans: usize,
+    /// Collections that were completed.
+    pub collections: u64,
+    /// Collections that freed nothing, because a scanner panicked or a shared cell was locked.
+    pub abandoned_collections: u64,
+}
+
+impl Stats {
+    /// Everything that the heap holds from its region port, which is what the quota limits.
+    pub const fn held_bytes(&self) -> usize {
+        self.object_bytes + self.metadata_bytes + self.reserve_bytes
+    }
+}

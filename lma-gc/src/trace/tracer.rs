@@ -1,0 +1,386 @@
+//! The tracer: takes handles and buffer sizes from scanners, and keeps their recursion shallow.
+
+use core::any::type_name;
+use core::mem::{self, MaybeUninit};
+
+use lma_layout::Access;
+
+use super::Trace;
+#[cfg(feature = "alloc")]
+use super::backlog::Backlog;
+use crate::Error;
+use crate::directory::Directory;
+use crate::gc::RawHandle;
+
+/// Scanners recurse through this many boxes and containers; the backlog takes what lies deeper.
+const MAX_DEPTH: u32 = 32;
+
+/// Gathers handles, so that whoever wants them gets many at a time.
+pub(crate) struct EdgeBuffer<'a> {
+    len: usize,
+    sink: &'a mut dyn FnMut(&[RawHandle]),
+    edges: [MaybeUninit<RawHandle>; 512],
+}
+
+impl<'a> EdgeBuffer<'a> {
+    pub fn new(sink: &'a mut dyn FnMut(&[RawHandle])) -> Self {
+        Self { len: 0, sink, edges: [MaybeUninit::uninit(); _] }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, handle: RawHandle) {
+        let len = self.len;
+        match self.edges.get_mut(len) {
+            Some(place) => {
+                place.write(handle);
+                self.len = len + 1;
+            }
+            None => self.push_when_full(handle),
+        }
+    }
+
+    #[cold]
+    fn push_when_full(&mut self, handle: RawHandle) {
+        self.flush();
+        self.edges[0].write(handle);
+        self.len = 1;
+    }
+
+    fn flush(&mut self) {
+        let filled = &self.edges[..mem::take(&mut self.len)];
+        // SAFETY: `push` has written the first `len` edges.
+        (self.sink)(unsafe { filled.assume_init_ref() });
+    }
+}
+
+enum Purpose<'a> {
+    Collect(&'a mut EdgeBuffer<'a>),
+    /// Checks each handle on the spot. Inlined into an allocation, it leaves no trace of a tracer.
+    Check {
+        directory: &'a Directory,
+        stale: Option<RawHandle>,
+    },
+    /// Wants only the sizes of buffers.
+    Measure,
+}
+
+/// What a [`Trace`] implementation passes on to the values that it holds.
+pub struct Tracer<'a> {
+    purpose: Purpose<'a>,
+    buffer_bytes: usize,
+    depth: u32,
+    access: Access,
+    /// The type of something that could not be scanned, which makes the scan incomplete.
+    unreadable: Option<&'static str>,
+    #[cfg(feature = "alloc")]
+    backlog: Backlog,
+}
+
+/// Checks that the handles in a value on its way into the heap are alive, and gives the bytes of
+/// the buffers that it owns. Shared parts are left out: many objects may hold one large `Rc`.
+#[inline(always)]
+pub(crate) fn check_targets<T: Trace + ?Sized>(
+    value: &T,
+    directory: &Directory,
+) -> Result<usize, Error> {
+    let mut tracer = Tracer::checking(directory);
+    // SAFETY: `value` stays borrowed while the tracer settles, and its access is shared.
+    unsafe { value.scan(&mut tracer) };
+    tracer.settle();
+    match tracer.purpose {
+        Purpose::Check { stale: Some(handle), .. } => Err(Error::StaleTarget {
+            holder: type_name::<T>(),
+            freed_at: directory.obituaries.freed_at(handle),
+        }),
+        _ => Ok(tracer.buffer_bytes),
+    }
+}
+
+impl Tracer<'_> {
+    /// Counts `bytes` that the value being scanned owns outside the heap, for pacing and the soft
+    /// limit. The standard containers report their own.
+    #[inline]
+    pub fn report_buffer(&mut self, bytes: usize) {
+        self.buffer_bytes = self.buffer_bytes.saturating_add(bytes);
+    }
+
+    /// Scans `value` completely, assuming nothing about where it came from: it may be a temporary
+    /// of a hand-written scanner. This is `trace` for every type that overrides `scan`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn visit<T: Trace + ?Sized>(&mut self, value: &T) {
+        let mut visit = Visit {
+            access: mem::replace(&mut self.access, Access::Shared),
+            depth: self.depth,
+            finished: false,
+            #[cfg(feature = "alloc")]
+            scope: self.backlog.enter(),
+            tracer: self,
+        };
+        // SAFETY: `value` stays borrowed while the tracer settles, and its access is shared. If a
+        // scanner unwinds, dropping `visit` discards what was left for later.
+        unsafe { value.scan(visit.tracer) };
+        visit.tracer.settle();
+        visit.finished = true;
+    }
+}
+
+/// Restores the tracer after a visit, even if a hand-written scanner catches a panic from it.
+struct Visit<'t, 'a> {
+    tracer: &'t mut Tracer<'a>,
+    access: Access,
+    depth: u32,
+    finished: bool,
+    #[cfg(feature = "alloc")]
+    scope: super::backlog::Scope,
+}
+
+impl Drop for Visit<'_, '_> {
+    #[inline]
+    fn drop(&mut self) {
+        #[cfg(feature = "alloc")]
+        self.tracer.backlog.leave(self.scope);
+        (self.tracer.access, self.tracer.depth) = (self.access, self.depth);
+        if !self.finished {
+            self.tracer.give_up::<dyn Trace>();
+        }
+    }
+}
+
+impl<'a> Tracer<'a> {
+    #[inline(always)]
+    fn new(purpose: Purpose<'a>) -> Self {
+        Self {
+            purpose,
+            buffer_bytes: 0,
+            depth: 0,
+            access: Access::Shared,
+            unreadable: None,
+            #[cfg(feature = "alloc")]
+            backlog: Backlog::default(),
+        }
+    }
+
+    pub(crate) fn collecting(buffer: &'a mut EdgeBuffer<'a>) -> Self {
+        Self::new(Purpose::Collect(buffer))
+    }
+
+    pub(crate) fn measuring() -> Self {
+        Self::new(Purpose::Measure)
+    }
+
+    #[inline(always)]
+    fn checking(directory: &'a Directory) -> Self {
+        Self::new(Purpose::Check { directory, stale: None })
+    }
+
+    #[inline(always)]
+    pub(crate) fn edge(&mut self, handle: RawHandle) {
+        match &mut self.purpose {
+            Purpose::Collect(buffer) => buffer.push(handle),
+            Purpose::Check { directory, stale } => {
+                if !directory.admits(handle) {
+                    *stale = Some(handle);
+                }
+            }
+            Purpose::Measure => {}
+        }
+    }
+
+    /// Hands every handle reported so far to the sink.
+    #[inline]
+    pub(crate) fn flush(&mut self) {
+        self.settle();
+        if let Purpose::Collect(buffer) = &mut self.purpose {
+            buffer.flush();
+        }
+    }
+
+    /// The bytes of buffers reported since the last call.
+    pub(crate) fn take_buffer_bytes(&mut self) -> usize {
+        self.settle();
+        mem::take(&mut self.buffer_bytes)
+    }
+
+    /// Ends the scan, and gives the bytes of buffers reported unless something was left out.
+    pub(crate) fn finish(mut self) -> Result<usize, Error> {
+        self.flush();
+        self.unreadable
+            .map_or(Ok(self.buffer_bytes), |type_name| Err(Error::Unreadable { type_name }))
+    }
+
+    #[inline]
+    pub(crate) fn access(&self) -> Access {
+        self.access
+    }
+
+    /// Says who can reach the values given to `scan` from now on; their callers vouch for it.
+    pub(crate) fn set_access(&mut self, access: Access) {
+        self.access = access;
+    }
+
+    /// Records that a `T` went unscanned.
+    #[cold]
+    pub(crate) fn give_up<T: ?Sized>(&mut self) {
+        self.unreadable = Some(type_name::<T>());
+    }
+
+    /// Runs `scan` on something known to hold no handles, so that a lock in it stops nothing.
+    #[inline(always)]
+    pub(crate) fn measure(&mut self, scan: impl FnOnce(&mut Self)) {
+        let unreadable = self.unreadable;
+        scan(self);
+        self.unreadable = unreadable;
+    }
+
+    /// Runs `scan` on what lies behind a pointer: now, or when the tracer settles if this is deep.
+    ///
+    /// # Safety
+    ///
+    /// What `scan` borrows must stay borrowed until the tracer next settles.
+    #[inline(always)]
+    pub(crate) unsafe fn descend(&mut self, scan: impl FnOnce(&mut Tracer<'_>)) {
+        if self.depth < MAX_DEPTH {
+            self.depth += 1;
+            scan(self);
+            self.depth -= 1;
+            return;
+        }
+        core::cfg_select! {
+            // SAFETY: the caller's promise is the one that `defer` needs.
+            feature = "alloc" => { unsafe { self.backlog.defer(self.access, scan) } }
+            // Only a chain of references can be this deep without an allocator.
+            _ => { self.give_up::<&dyn Trace>() }
+        }
+    }
+
+    /// Scans what `descend` has left for later in the current visit.
+    #[inline(always)]
+    pub(crate) fn settle(&mut self) {
+        #[cfg(feature = "alloc")]
+        if self.backlog.has_tasks() {
+            self.work_off_backlog();
+        }
+    }
+
+    #[cfg(feature = "alloc")]
+    #[cold]
+    fn work_off_backlog(&mut self) {
+        let outer = (self.access, self.depth);
+        while let Some((access, task)) = self.backlog.pop() {
+            (self.access, self.depth) = (access, 1);
+            task(self);
+        }
+        (self.access, self.depth) = outer;
+    }
+
+    /// Scans `target`, which others may reach too.
+    ///
+    /// # Safety
+    ///
+    /// `target` must stay borrowed until the tracer next settles.
+    unsafe fn descend_shared<T: Trace + ?Sized>(&mut self, target: &T) {
+        let access = mem::replace(&mut self.access, Access::Shared);
+        // SAFETY: the caller keeps `target` borrowed, and shared access promises nothing more.
+        unsafe { self.descend(move |tracer| target.scan(tracer)) };
+        self.access = access;
+    }
+
+    /// Scans the target of a `&T`, unless this visit has already.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Trace::scan`] on the reference.
+    pub(crate) unsafe fn scan_borrowed<T: Trace + ?Sized>(&mut self, target: &T) {
+        if target.is_leaf() {
+            return;
+        }
+        // A reference that starts a visit, as in `&(&stack, &frames)`, is not worth an allocation.
+        #[cfg(feature = "alloc")]
+        if (self.depth > 0 || self.access == Access::Exclusive)
+            && !self.backlog.meets_borrowed(target)
+        {
+            return;
+        }
+        // SAFETY: the caller's promise covers what the reference points to.
+        unsafe { self.descend_shared(target) };
+    }
+
+    /// Scans the target of an `Rc` or `Arc` with that many `owners`, unless this tracer has already.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Trace::scan`] on the pointer. If it is `sole`, no other may lead to `target`.
+    #[cfg(feature = "alloc")]
+    pub(crate) unsafe fn scan_counted<T>(&mut self, target: &T, owners: usize, sole: bool)
+    where
+        T: Trace + ?Sized,
+    {
+        self.report_buffer((size_of_val(target) + 2 * size_of::<usize>()) / owners);
+        if target.is_leaf() {
+            return;
+        }
+        if sole {
+            // SAFETY: the only pointer to `target` owns it, just as a box would.
+            unsafe { self.descend(move |tracer| target.scan(tracer)) };
+        } else if owners == 1
+            || matches!(self.purpose, Purpose::Collect(_)) && self.backlog.meets_counted(target)
+        {
+            // SAFETY: the caller's promise covers what the pointer points to.
+            unsafe { self.descend_shared(target) };
+        }
+    }
+
+    /// Scans the contents of a cell or lock, and drops `guard` once no part of them is left.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Trace::scan`] on the cell. `guard` must keep `contents` from changing.
+    pub(crate) unsafe fn scan_guarded<T, G>(&mut self, contents: *const T, guard: G)
+    where
+        T: Trace + ?Sized,
+    {
+        core::cfg_select! {
+            feature = "alloc" => {
+                let guarded = Guarded { height: self.backlog.height(), guard: Some(guard), tracer: self };
+                // SAFETY: the guard lives until whatever this defers is done or discarded.
+                unsafe { (*contents).scan(guarded.tracer) };
+                // SAFETY: the guard borrows the cell, which the caller keeps borrowed.
+                unsafe { guarded.hand_over() };
+            }
+            _ => {
+                // SAFETY: the guard is alive, and nothing is deferred without an allocator.
+                unsafe { (*contents).scan(self) };
+                drop(guard);
+            }
+        }
+    }
+}
+
+/// Keeps a guard alive for longer than the tasks above `height`, which point into what it guards.
+#[cfg(feature = "alloc")]
+struct Guarded<'t, 'a, G> {
+    tracer: &'t mut Tracer<'a>,
+    height: usize,
+    guard: Option<G>,
+}
+
+#[cfg(feature = "alloc")]
+impl<G> Guarded<'_, '_, G> {
+    /// # Safety
+    ///
+    /// What the guard borrows must stay borrowed until the tracer next settles.
+    unsafe fn hand_over(mut self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.tracer.backlog.drop_after(self.height, self.guard.take()) };
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<G> Drop for Guarded<'_, '_, G> {
+    fn drop(&mut self) {
+        if self.guard.is_some() {
+            self.tracer.backlog.discard_above(self.height);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What values of a type may hold, as far as constant evaluation can tell.
+
+use lma_layout::Column;
+
+/// A cautious summary of a type: it may claim handles and buffers that are not there.
+#[derive(Clone, Copy, Debug)]
+pub struct Contents {
+    may_hold_handles: bool,
+    has_handle_slots: bool,
+    may_own_buffers: bool,
+}
+
+impl Contents {
+    /// Plain data.
+    pub const NOTHING: Self =
+        Self { may_hold_handles: false, has_handle_slots: false, may_own_buffers: false };
+    /// A handle.
+    pub const HANDLE: Self =
+        Self { may_hold_handles: true, has_handle_slots: true, ..Self::NOTHING };
+    /// Memory outside the heap.
+    pub const BUFFERS: Self = Self { may_own_buffers: true, ..Self::NOTHING };
+    /// Anything.
+    pub const UNKNOWN: Self = Self { may_hold_handles: true, ..Self::BUFFERS };
+
+    /// The summary of a type with both parts.
+    pub const fn and(self, other: Self) -> Self {
+        Self {
+            may_hold_handles: self.may_hold_handles || other.may_hold_handles,
+            has_handle_slots: self.has_handle_slots || other.has_handle_slots,
+            may_own_buffers: self.may_own_buffers || other.may_own_buffers,
+        }
+    }
+
+    /// The summary of a type with all of these parts.
+    pub const fn all(mut parts: &[Self]) -> Self {
+        let mut all = Self::NOTHING;
+        while let [first, rest @ ..] = parts {
+            (all, parts) = (all.and(*first), rest);
+        }
+        all
+    }
+
+    /// False only if no value holds a handle.
+    pub const fn may_hold_handles(self) -> bool {
+        self.may_hold_handles
+    }
+
+    /// True only if the type has a place for a handle.
+    pub const fn has_handle_slots(self) -> bool {
+        self.has_handle_slots
+    }
+
+    /// False only if no value owns memory outside the heap.
+    pub const fn may_own_buffers(self) -> bool {
+        self.may_own_buffers
+    }
+
+    /// Whether a scanner would have nothing to report.
+    pub const fn is_empty(self) -> bool {
+        !self.may_hold_handles && !self.may_own_buffers
+    }
+
+    /// Where a field with these contents goes in a split struct.
+    pub const fn column(self) -> Column {
+        if self.may_hold_handles { Column::Topology } else { Column::Payload }
+    }
+}

@@ -1,0 +1,154 @@
+//! Handles, and the types that hold their parts within their own bytes.
+
+use core::cmp::Reverse;
+use core::mem::offset_of;
+use core::ops::{Range, RangeInclusive};
+
+use lma_layout::{
+    Descriptor, Enum, Field, Holding, Member, Reference, Shape, SlotKind, Struct, Variant,
+};
+
+use super::{Contents, Managed, Object, address, link, project_each, scan_each};
+use crate::{Gc, Trace};
+
+// SAFETY: `Gc` is a transparent `NonZeroU64`.
+unsafe impl<T: Object + ?Sized> Managed for Gc<T> {
+    const DESCRIPTOR: &'static Descriptor = &Descriptor::of::<Self>(Shape::Reference(Reference {
+        kind: SlotKind::Strong,
+        nullable: false,
+        target: T::TARGET,
+    }));
+    holds!(only Contents::HANDLE);
+}
+
+impl<T: Trace> Trace for Option<T> {
+    scanner!(|value, tracer| if let Some(value) = value {
+        value.scan(tracer);
+    });
+    leaf_if!(T::type_is_leaf());
+}
+
+// SAFETY: only a transparent `NonZeroU64` is a reference that cannot be null, and the language
+// makes `None` of one zero. The projections match on the value itself.
+unsafe impl<T: Managed> Managed for Option<T> {
+    const DESCRIPTOR: &'static Descriptor = &Descriptor::of::<Self>(match T::DESCRIPTOR.shape {
+        Shape::Reference(slot) if !slot.nullable => {
+            Shape::Reference(Reference { nullable: true, ..slot })
+        }
+        _ => Shape::Enum(Enum {
+            variants: const {
+                &[
+                    Variant { name: "None", discriminant: 0, fields: &[] },
+                    Variant { name: "Some", discriminant: 1, fields: only_field::<T>() },
+                ]
+            },
+            tag: None,
+            // SAFETY: a projection is given the address of a value of its own type.
+            variant_of: |value| unsafe { &*value.cast::<Self>() }.is_some().into(),
+            // SAFETY: as above.
+            field_of: |value, _| address(unsafe { &*value.cast::<Self>() }.as_slice()),
+        }),
+    });
+    holds!(inline T);
+}
+
+const fn only_field<T: Managed>() -> &'static [Member] {
+    const { &[Member { name: "0", ty: link::<T> }] }
+}
+
+impl<T: Trace, E: Trace> Trace for Result<T, E> {
+    scanner!(|value, tracer| match value {
+        Ok(value) => value.scan(tracer),
+        Err(error) => error.scan(tracer),
+    });
+    leaf_if!(T::type_is_leaf() && E::type_is_leaf());
+}
+
+// SAFETY: the projections match on the value itself.
+unsafe impl<T: Managed, E: Managed> Managed for Result<T, E> {
+    const DESCRIPTOR: &'static Descriptor = &Descriptor::of::<Self>(Shape::Enum(Enum {
+        variants: &[
+            Variant { name: "Ok", discriminant: 0, fields: only_field::<T>() },
+            Variant { name: "Err", discriminant: 1, fields: only_field::<E>() },
+        ],
+        tag: None,
+        // SAFETY: a projection is given the address of a value of its own type.
+        variant_of: |value| unsafe { &*value.cast::<Self>() }.is_err().into(),
+        field_of: |value, _| {
+            // SAFETY: as above.
+            unsafe { &*value.cast::<Self>() }.as_ref().map_or_else(address, address)
+        },
+    }));
+    holds!(inline T, E);
+}
+
+impl<T: Trace> Trace for [T] {
+    scanner!(|elements, tracer| scan_each(elements, tracer));
+
+    #[inline]
+    fn is_leaf(&self) -> bool {
+        T::type_is_leaf()
+    }
+}
+
+impl<T: Trace, const N: usize> Trace for [T; N] {
+    scanner!(|elements, tracer| scan_each(elements, tracer));
+    leaf_if!(T::type_is_leaf());
+}
+
+// SAFETY: an array is its elements, one after another.
+unsafe impl<T: Managed, const N: usize> Managed for [T; N] {
+    const DESCRIPTOR: &'static Descriptor =
+        &Descriptor::of::<Self>(Shape::Array { element: link::<T>, len: N });
+    holds!(inline T);
+}
+
+/// A type with public fields, such as a tuple.
+macro_rules! plain_struct {
+    ([$($param:ident),*] $ty:ty { $($field:tt: $field_ty:ident),* }) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($param: Trace),*> Trace for $ty {
+            scanner!(|value, tracer| { $(value.$field.scan(tracer);)* });
+            leaf_if!($($param::type_is_leaf())&&*);
+        }
+
+        // SAFETY: every field is listed, with the compiler's offset.
+        unsafe impl<$($param: Managed),*> Managed for $ty {
+            const DESCRIPTOR: &'static Descriptor = &Descriptor::of::<Self>(Shape::Struct(Struct {
+                fields: &[$(Field {
+                    name: stringify!($field),
+                    offset: offset_of!(Self, $field),
+                    ..$field_ty::FIELD
+                }),*],
+                split: false,
+            }));
+            holds!(inline $($param),*);
+        }
+    };
+}
+
+/// Tuples of every length up to that of the list.
+macro_rules! tuples {
+    ([$($index:tt $param:ident)*]) => {};
+    ([$($index:tt $param:ident)*] $next_index:tt $next:ident $($rest:tt)*) => {
+        plain_struct!([$($param,)* $next] ($($param,)* $next,) { $($index: $param,)* $next_index: $next });
+        tuples!([$($index $param)* $next_index $next] $($rest)*);
+    };
+}
+
+tuples!([] 0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H 8 I 9 J 10 K 11 L);
+plain_struct!([T] Reverse<T> { 0: T });
+plain_struct!([T] Range<T> { start: T, end: T });
+
+impl<T: Trace> Trace for RangeInclusive<T> {
+    scanner!(|range, tracer| scan_each([range.start(), range.end()], tracer));
+    leaf_if!(T::type_is_leaf());
+}
+
+// SAFETY: the projection gives both bounds, which the range owns.
+unsafe impl<T: Managed> Managed for RangeInclusive<T> {
+    const DESCRIPTOR: &'static Descriptor = sequence!(Holding::Owned, ["bound": T], |range, _, each| {
+        project_each([range.start(), range.end()], each)
+    });
+    holds!(inline T);
+}

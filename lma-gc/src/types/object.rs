@@ -1,0 +1,254 @@
+//! What a handle can point to: a managed type, a slice of one, a string, or any of those.
+
+use core::alloc::Layout;
+use core::any::{Any, TypeId, type_name};
+use core::mem::needs_drop;
+use core::ptr::{self, NonNull};
+
+use lma_layout::{Column, Descriptor, Link, Shape};
+
+use super::{Managed, Storage, Whole, link};
+use crate::Tracer;
+use crate::directory::{Address, Entry, Strides};
+
+/// A type that a [`Gc`](crate::Gc) can point to: any [`Managed`] type, a slice of one, `str`, or
+/// the `dyn Any` of an [`AnyGc`](crate::AnyGc).
+#[diagnostic::on_unimplemented(
+    message = "a `Gc` cannot point to `{Self}`",
+    note = "a handle points to a type that derives `Managed`, to a slice of one, or to `str`",
+    note = "keep a trait object in a field instead: `#[managed(trace)] inner: Box<dyn YourTrait>`"
+)]
+pub trait Object: Sealed + 'static {
+    /// The link to the descriptor of such objects, unless they may have any type.
+    #[doc(hidden)]
+    const TARGET: Option<Link>;
+
+    /// Whether objects of the type `id` are among these.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn includes(id: TypeId) -> bool {
+        id == TypeId::of::<Self>()
+    }
+
+    /// The length of the object at `topology` if it is a slice or string, and otherwise zero.
+    ///
+    /// # Safety
+    ///
+    /// A live object of this type must lie there.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn len_at(_topology: NonNull<u8>) -> usize {
+        0
+    }
+
+    /// The strides of such objects, if the type alone decides them.
+    #[doc(hidden)]
+    const STRIDES: Option<Strides> = None;
+}
+
+pub trait Sealed {}
+
+impl<T: Managed> Sealed for T {}
+impl<T: Managed> Sealed for [T] {}
+impl Sealed for str {}
+impl Sealed for dyn Any {}
+
+/// An object that lies in one piece, so that `heap[gc]` can give a reference to it: anything but a
+/// `#[managed(split)]` struct or the target of an [`AnyGc`](crate::AnyGc).
+///
+/// # Safety
+///
+/// Only this crate can implement it.
+#[diagnostic::on_unimplemented(
+    message = "the heap cannot give a reference to a whole `{Self}`",
+    label = "this needs an object that lies in one piece",
+    note = "a `#[managed(split)]` struct lies in two columns: use `heap.view(gc).field()` or \
+            `heap.view_mut(gc).set_field(value)`",
+    note = "for an `AnyGc`, call `heap.downcast` first; for a type parameter, add the bound `Unsplit`"
+)]
+pub unsafe trait Unsplit: Object {
+    /// The pointer to the value of the object at `topology`, whose `len_at` is `len`.
+    #[doc(hidden)]
+    fn value_at(topology: NonNull<u8>, len: usize) -> *mut Self;
+}
+
+type Scan = unsafe fn(&[NonNull<u8>], &mut Tracer<'_>);
+
+/// The type of an object, with the type erased: what a page needs in order to look after it.
+pub(crate) struct Kind {
+    pub descriptor: &'static Descriptor,
+    /// Scans the topology of several objects, if they can have anything to report. The conditions of
+    /// `Trace::scan` must hold for each.
+    pub scan: Option<Scan>,
+    /// Likewise for payloads, which can report only buffers.
+    pub measure_payloads: Option<Scan>,
+    /// Drops an object, if that does anything.
+    pub destroy: Option<unsafe fn(Address)>,
+    /// Where in the topology the marker should prefetch: at the first field that it will read.
+    pub first_edge: usize,
+    /// Whether an object may own memory outside the heap.
+    pub owns_buffers: bool,
+}
+
+/// A type that objects really have.
+pub(crate) trait Stored: Object {
+    const KIND: &'static Kind;
+}
+
+impl Entry {
+    /// The address of the object in `slot`. For `dyn Any`, only the topology is right.
+    ///
+    /// # Safety
+    ///
+    /// The page must hold objects of type `T`, and have such a slot.
+    #[inline(always)]
+    pub unsafe fn address<T: Object + ?Sized>(&self, slot: usize) -> Address {
+        let strides = T::STRIDES.unwrap_or(Strides { topology: self.stride as usize, payload: 0 });
+        // SAFETY: these are the page's strides, and the caller vouches for the slot.
+        unsafe { self.first.step(slot, strides) }
+    }
+}
+
+impl Object for dyn Any {
+    const TARGET: Option<Link> = None;
+
+    #[inline(always)]
+    fn includes(_: TypeId) -> bool {
+        true
+    }
+}
+
+impl<T: Managed> Object for T {
+    const TARGET: Option<Link> = Some(link::<T>);
+    const STRIDES: Option<Strides> = Some(Strides {
+        topology: T::DESCRIPTOR.column(Column::Topology).size(),
+        payload: T::DESCRIPTOR.column(Column::Payload).size(),
+    });
+}
+
+pub trait IsWhole {}
+
+impl IsWhole for Whole {}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: `Whole` keeps the value at the start of the topology.
+unsafe impl<T: Managed<Storage: IsWhole>> Unsplit for T {
+    #[inline(always)]
+    fn value_at(topology: NonNull<u8>, _: usize) -> *mut T {
+        topology.cast().as_ptr()
+    }
+}
+
+impl<T: Managed> Stored for T {
+    const KIND: &'static Kind = &{
+        let (contents, split) = (T::CONTENTS, T::DESCRIPTOR.is_split());
+        let scanned = contents.may_hold_handles() || (contents.may_own_buffers() && !split);
+        let measured = split && contents.may_own_buffers();
+        Kind {
+            descriptor: T::DESCRIPTOR,
+            scan: if scanned { Some(scan_parts::<T, true>) } else { None },
+            measure_payloads: if measured { Some(scan_parts::<T, false>) } else { None },
+            destroy: if needs_drop::<T>() { Some(T::Storage::destroy) } else { None },
+            first_edge: first_edge(T::DESCRIPTOR),
+            owns_buffers: contents.may_own_buffers(),
+        }
+    };
+}
+
+unsafe fn scan_parts<T: Managed, const TOPOLOGY: bool>(
+    parts: &[NonNull<u8>],
+    tracer: &mut Tracer<'_>,
+) {
+    let column = if TOPOLOGY { Column::Topology } else { Column::Payload };
+    for &part in parts {
+        // SAFETY: the conditions are those that `Kind` states.
+        unsafe { T::Storage::scan(part, column, tracer) };
+    }
+}
+
+const fn first_edge(descriptor: &Descriptor) -> usize {
+    let Shape::Struct(record) = &descriptor.shape else { return 0 };
+    let (mut first, mut index) = (usize::MAX, 0);
+    while index < record.fields.len() && !record.split {
+        let field = &record.fields[index];
+        if field.column.is(Column::Topology) && field.offset < first {
+            first = field.offset;
+        }
+        index += 1;
+    }
+    if first == usize::MAX { 0 } else { first }
+}
+
+/// The start of a slice object. Its elements follow directly.
+#[repr(C)]
+struct SliceHeader<T> {
+    len: usize,
+    align: [T; 0],
+}
+
+macro_rules! slice_object {
+    ([$($generics:tt)*] $ty:ty, $element:ty) => {
+        impl<$($generics)*> Object for $ty {
+            const TARGET: Option<Link> = Some(|| Self::KIND.descriptor);
+
+            #[inline(always)]
+            unsafe fn len_at(topology: NonNull<u8>) -> usize {
+                // SAFETY: a live slice object starts with its header.
+                unsafe { topology.cast::<SliceHeader<$element>>().as_ref().len }
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        // SAFETY: the elements follow the header, and those of a `str` are UTF-8.
+        unsafe impl<$($generics)*> Unsplit for $ty {
+            #[inline(always)]
+            fn value_at(topology: NonNull<u8>, len: usize) -> *mut Self {
+                let first = topology.cast::<SliceHeader<$element>>().as_ptr().wrapping_add(1);
+                ptr::slice_from_raw_parts_mut(first.cast::<$element>(), len) as *mut Self
+            }
+        }
+
+        impl<$($generics)*> Stored for $ty {
+            const KIND: &'static Kind = &Kind {
+                descriptor: &Descriptor {
+                    name: type_name::<Self>,
+                    id: TypeId::of::<Self>(),
+                    layout: Layout::new::<SliceHeader<$element>>(),
+                    shape: Shape::Slice { element: link::<$element> },
+                },
+                scan: if <$element as Managed>::CONTENTS.is_empty() { None } else { Some(scan_slices::<$element>) },
+                measure_payloads: None,
+                destroy: if needs_drop::<$element>() { Some(destroy_slice::<$element>) } else { None },
+                first_edge: 0,
+                owns_buffers: <$element as Managed>::CONTENTS.may_own_buffers(),
+            };
+        }
+    };
+}
+
+slice_object!([T: Managed] [T], T);
+slice_object!([] str, u8);
+
+/// # Safety
+///
+/// A live `[T]` object must lie at `topology`.
+unsafe fn elements<T: Managed>(topology: NonNull<u8>) -> *mut [T] {
+    // SAFETY: the caller's promise.
+    <[T]>::value_at(topology, unsafe { <[T]>::len_at(topology) })
+}
+
+unsafe fn scan_slices<T: Managed>(slices: &[NonNull<u8>], tracer: &mut Tracer<'_>) {
+    for &slice in slices {
+        // SAFETY: the conditions are those that `Kind` states, and they pass on to the elements.
+        unsafe {
+            for element in &*elements::<T>(slice) {
+                T::scan_field(super::address(element), tracer);
+            }
+        }
+    }
+}
+
+unsafe fn destroy_slice<T: Managed>(slot: Address) {
+    // SAFETY: the caller gives up the slice there.
+    unsafe { elements::<T>(slot.topology).drop_in_place() }
+}
