@@ -1,0 +1,1 @@
+//! Benchmarks of lma's scanners, accessors and heaps.

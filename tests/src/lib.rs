@@ -1,0 +1,1 @@
+//! Tests of lma through its public API.

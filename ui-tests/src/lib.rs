@@ -1,0 +1,1 @@
+//! What the derive accepts, refuses and expands to.
