@@ -4,13 +4,13 @@
 //!
 //! | Stamp | The slot |
 //! |---|---|
-//! | 0 | is free, handed to an allocator, or dead and perhaps not yet dropped |
-//! | `g`, below 2^31 | holds an initialised object of the page's type and generation `g` |
-//! | `g + 2^31` | is being initialised, and its handle is already known |
+//! | `g`, above 0 | holds an initialised object of the page's type and generation `g` |
+//! | `!g` | is being initialised, and its handle is already known |
+//! | -1 | is free, handed to an allocator, or dead and perhaps not yet dropped |
 //!
-//! A handle resolves only if its generation is in `1..2^31` and equals the stamp. A page number
-//! takes a new generation each time it is opened for allocation, and hands out each slot at most
-//! once per opening, so no handle is ever issued twice.
+//! A handle resolves only if its generation, which is unsigned, equals the stamp. A page number takes
+//! a new generation each time it is opened for allocation, and hands out each slot at most once per
+//! opening, so no handle is ever issued twice.
 
 use core::any::TypeId;
 use core::cell::UnsafeCell;
@@ -22,8 +22,36 @@ use crate::gc::{MAX_PAGES, RawHandle};
 use crate::obituaries::Obituaries;
 use crate::regions::{Memory, Table};
 
-/// The stamp bit of an object that is being initialised.
-pub(crate) const UNBORN: u32 = 1 << 31;
+/// The state of a slot. See the module's table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub(crate) struct Stamp(i32);
+
+impl Stamp {
+    /// Every byte of it is `0xff`.
+    pub const FREE: Self = Self(-1);
+
+    #[inline(always)]
+    pub fn live(handle: RawHandle) -> Self {
+        Self(handle.generation().cast_signed())
+    }
+
+    #[inline(always)]
+    pub fn unborn(handle: RawHandle) -> Self {
+        Self(!Self::live(handle).0)
+    }
+
+    /// The generation of the slot's object, if it holds one.
+    #[inline(always)]
+    pub fn generation(self) -> Option<u32> {
+        self.0.try_into().ok()
+    }
+
+    #[inline(always)]
+    pub fn matches(self, handle: RawHandle) -> bool {
+        i64::from(self.0) == i64::from(handle.generation())
+    }
+}
 
 /// Where an object lies.
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +94,7 @@ pub(crate) struct Entry {
     /// The address of slot 0.
     pub first: Address,
     /// `capacity` stamps.
-    pub stamps: NonNull<u32>,
+    pub stamps: NonNull<Stamp>,
     /// The page's first bitmap, which follows its header.
     pub marks: NonNull<u64>,
     /// Zero if the number has no page, and then the pointers dangle.
@@ -154,7 +182,7 @@ impl Directory {
 
     /// The page and the stamp of the slot that `handle` names, if there is such a slot.
     #[inline(always)]
-    fn slot(&self, handle: RawHandle) -> Option<(Entry, u32)> {
+    fn slot(&self, handle: RawHandle) -> Option<(Entry, Stamp)> {
         let entry = self.state().entries.get(handle.page())?;
         if handle.slot() >= entry.capacity as usize {
             return None;
@@ -167,14 +195,18 @@ impl Directory {
     #[inline(always)]
     pub fn resolve(&self, handle: RawHandle) -> Option<Entry> {
         let (entry, stamp) = self.slot(handle)?;
-        (stamp == handle.generation() && stamp.cast_signed() > 0).then_some(entry)
+        stamp.matches(handle).then_some(entry)
     }
 
     /// Whether an object may hold `handle`: its target is alive, or about to be.
     #[inline(always)]
     pub fn admits(&self, handle: RawHandle) -> bool {
-        self.slot(handle)
-            .is_some_and(|(_, stamp)| stamp & !UNBORN == handle.generation() && stamp != 0)
+        self.slot(handle).is_some_and(|(_, stamp)| {
+            stamp.matches(handle) || {
+                core::hint::cold_path();
+                stamp != Stamp::FREE && Stamp(!stamp.0).matches(handle)
+            }
+        })
     }
 
     /// Makes sure that [`install`](Self::install) has a number to give.

@@ -115,7 +115,7 @@ fn shade(handle: RawHandle, entries: &[Entry], queue: &Queue) {
     // If a handle from the latest opening is stale, its slot is still free and not white. So most
     // handles need no look at their stamp, which would be a cache miss.
     // SAFETY: as above.
-    if handle.generation() != entry.generation && handle.generation() != unsafe { stamp.read() } {
+    if handle.generation() != entry.generation && !unsafe { stamp.read() }.matches(handle) {
         return;
     }
     let Some(page) = PageRef::of(entry) else { return };

@@ -1,7 +1,7 @@
 //! Frees the white objects, in two passes: first all of them die, and then their destructors run.
 
 use crate::bits::{WORD, ones};
-use crate::directory::Directory;
+use crate::directory::{Directory, Stamp};
 use crate::pages::{PageRef, Pool, Tally};
 use crate::regions::poison;
 
@@ -42,8 +42,8 @@ pub(crate) unsafe fn condemn(pool: &mut Pool, directory: &Directory) -> Tally {
 fn clear_stamps(page: PageRef) {
     for (stamps, white) in page.stamps().chunks(WORD).zip(page.white()) {
         match white.get() {
-            u64::MAX => stamps.iter().for_each(|stamp| stamp.set(0)),
-            dead => ones(dead).for_each(|bit| stamps[bit].set(0)),
+            u64::MAX => stamps.iter().for_each(|stamp| stamp.set(Stamp::FREE)),
+            dead => ones(dead).for_each(|bit| stamps[bit].set(Stamp::FREE)),
         }
     }
 }

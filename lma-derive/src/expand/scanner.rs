@@ -25,7 +25,7 @@ pub(super) fn methods(cx: &Context<'_>) -> TokenStream {
             __tracer.visit(self);
         }
 
-        #[inline]
+        #[inline(always)]
         unsafe fn scan(&self, __tracer: &mut #private::Tracer<'_>) {
             #body
         }

@@ -169,7 +169,7 @@ impl Heap {
         if const { T::CONTENTS.is_empty() } {
             Ok(0)
         } else {
-            check_targets(value, &self.collector.directory)
+            check_targets(value, const { T::CONTENTS.may_own_buffers() }, &self.collector.directory)
         }
     }
 

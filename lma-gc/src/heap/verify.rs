@@ -10,7 +10,7 @@ use lma_layout::{Access, oracle};
 
 use super::Heap;
 use crate::bits::WORD;
-use crate::directory::Directory;
+use crate::directory::{Directory, Stamp};
 use crate::error::Fate;
 use crate::gc::RawHandle;
 use crate::pages::{PageRef, Tally};
@@ -103,16 +103,18 @@ impl Heap {
                 let has = |word: u64| word >> (slot % WORD) & 1 == 1;
                 let occupied = has(page.occupied()[slot / WORD].get());
                 let in_run = runs.get(&(number, slot / WORD)).is_some_and(|&unused| has(unused));
-                let stamp = page.stamps().get(slot).map_or(0, |stamp| stamp.get());
+                let stamp = page.stamps().get(slot).map_or(Stamp::FREE, |stamp| stamp.get());
+                let issued = stamp.generation().is_some_and(|born| (1..=latest).contains(&born));
                 ensure!(
-                    stamp <= latest,
-                    "slot {number}.{slot} has the future generation {stamp:#x}"
+                    issued || stamp == Stamp::FREE,
+                    "slot {number}.{slot} has the false {stamp:?}"
                 );
                 ensure!(
-                    usize::from(occupied) == usize::from(in_run) + usize::from(stamp != 0),
-                    "slot {number}.{slot} has stamp {stamp:#x}, occupied: {occupied}, in a run: {in_run}"
+                    usize::from(occupied)
+                        == usize::from(in_run) + usize::from(stamp != Stamp::FREE),
+                    "slot {number}.{slot} has {stamp:?}, occupied: {occupied}, in a run: {in_run}"
                 );
-                live += Tally::of(usize::from(stamp != 0), &page.format);
+                live += Tally::of(usize::from(stamp != Stamp::FREE), &page.format);
             }
         }
         Ok(live)

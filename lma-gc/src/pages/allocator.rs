@@ -8,7 +8,7 @@ use super::type_map::TypeMap;
 use super::{Format, PageRef, Pool};
 use crate::Error;
 use crate::bits::{WORD, lowest};
-use crate::directory::{Address, Directory, UNBORN};
+use crate::directory::{Address, Directory, Stamp};
 use crate::gc::RawHandle;
 use crate::regions::poison;
 
@@ -32,7 +32,7 @@ impl Tally {
 
     /// The bytes with the stamps included.
     pub fn footprint(self) -> usize {
-        self.bytes + self.objects * size_of::<u32>()
+        self.bytes + self.objects * size_of::<Stamp>()
     }
 }
 
@@ -58,7 +58,7 @@ struct Cursor {
     /// The handle, address and stamp of the word's first slot.
     handle: RawHandle,
     address: Address,
-    stamp: NonNull<Cell<u32>>,
+    stamp: NonNull<Cell<Stamp>>,
     page: Option<PageRef>,
     /// The slot after the run.
     end: usize,
@@ -130,7 +130,7 @@ impl Cursor {
 pub(crate) struct Vacancy {
     pub handle: RawHandle,
     pub address: Address,
-    stamp: NonNull<Cell<u32>>,
+    stamp: NonNull<Cell<Stamp>>,
 }
 
 impl Vacancy {
@@ -142,7 +142,7 @@ impl Vacancy {
     #[inline(always)]
     pub unsafe fn announce(self) {
         // SAFETY: a page with an occupied slot stays.
-        unsafe { self.stamp.as_ref() }.set(self.handle.generation() | UNBORN);
+        unsafe { self.stamp.as_ref() }.set(Stamp::unborn(self.handle));
     }
 
     /// Makes the handle resolve.
@@ -153,7 +153,7 @@ impl Vacancy {
     #[inline(always)]
     pub unsafe fn publish(self) {
         // SAFETY: a page with an occupied slot stays.
-        unsafe { self.stamp.as_ref() }.set(self.handle.generation());
+        unsafe { self.stamp.as_ref() }.set(Stamp::live(self.handle));
     }
 
     /// Frees the slot for a later opening, and gives what it counted for.
@@ -166,7 +166,7 @@ impl Vacancy {
         let page =
             entry.as_ref().and_then(PageRef::of).expect("a page with an occupied slot stays");
         let slot = self.handle.slot();
-        page.stamps()[slot].set(0);
+        page.stamps()[slot].set(Stamp::FREE);
         page.occupied()[slot / WORD].update(|occupied| occupied & !(1 << (slot % WORD)));
         Tally::of(1, &page.format)
     }

@@ -4,7 +4,7 @@ use core::any::{TypeId, type_name};
 
 use lma_layout::Column;
 
-use crate::directory::Strides;
+use crate::directory::{Stamp, Strides};
 use crate::types::{Kind, Stored};
 use crate::{Error, MAX_ALIGN, MAX_OBJECT_BYTES, Managed};
 
@@ -78,6 +78,6 @@ impl Format {
     /// What one object costs: its slot and its stamp.
     #[inline]
     pub fn footprint(&self) -> usize {
-        self.slot_bytes() + size_of::<u32>()
+        self.slot_bytes() + size_of::<Stamp>()
     }
 }

@@ -2,11 +2,11 @@
 //!
 //! | `occupied` | `white` | stamp | The slot is |
 //! |---|---|---|---|
-//! | 0 | 0 | 0 | free |
-//! | 1 | any | 0 or unborn | in an allocator's run; never while collecting |
-//! | 1 | 1 | set | live, and while marking not yet reached |
-//! | 1 | 0 | set | live, and while marking reached |
-//! | 0 | 1 | 0 | dead but not yet dropped; only in a page on the doomed list |
+//! | 0 | 0 | free | free |
+//! | 1 | any | free or unborn | in an allocator's run; never while collecting |
+//! | 1 | 1 | live | live, and while marking not yet reached |
+//! | 1 | 0 | live | live, and while marking reached |
+//! | 0 | 1 | free | dead but not yet dropped; only in a page on the doomed list |
 //!
 //! While marking, an object awaits its scan if it is `unscanned` and no longer `white`.
 
@@ -18,7 +18,7 @@ use lma_layout::Column;
 
 use super::Format;
 use crate::bits::{WORD, lowest};
-use crate::directory::{Address, Directory, Entry};
+use crate::directory::{Address, Directory, Entry, Stamp};
 use crate::gc::RawHandle;
 use crate::regions::{ALIGN, Block, Memory, poison};
 
@@ -58,7 +58,7 @@ const BITMAPS: usize = 3;
 
 /// The bytes before the first column.
 fn side_bytes(capacity: usize) -> usize {
-    size_of::<Page>() + BITMAPS * capacity.div_ceil(WORD) * 8 + capacity * size_of::<u32>()
+    size_of::<Page>() + BITMAPS * capacity.div_ceil(WORD) * 8 + capacity * size_of::<Stamp>()
 }
 
 fn column_align(format: &Format, column: Column) -> usize {
@@ -94,10 +94,9 @@ impl PageRef {
             unsafe { at.add(padding) }
         };
         let page = Self(block.start.cast());
-        // SAFETY: the block is aligned and has room for each part, in this order. Zeroed bitmaps and
+        // SAFETY: the block is aligned and has room for each part, in this order. The bitmaps and
         // stamps say that every slot is free, which is what the directory is told.
         unsafe {
-            block.start.write_bytes(0, side_bytes(capacity));
             let topology = align(block.start.add(side_bytes(capacity)), Column::Topology);
             let payload = align(topology.add(capacity * format.strides.topology), Column::Payload);
             let first = Address { topology, payload };
@@ -113,6 +112,8 @@ impl PageRef {
                 next_queued: Cell::new(None),
                 pending: Cell::new(0),
             });
+            page.bitmap_start(0).write_bytes(0, BITMAPS * page.words());
+            page.bitmap_start(BITMAPS).cast::<Stamp>().write_bytes(0xff, capacity);
             page.number.set(directory.install(Entry {
                 type_id: format.key.type_id,
                 first,
@@ -185,7 +186,7 @@ impl PageRef {
     }
 
     #[inline(always)]
-    pub fn stamps(&self) -> &[Cell<u32>] {
+    pub fn stamps(&self) -> &[Cell<Stamp>] {
         // SAFETY: as for a bitmap.
         unsafe {
             NonNull::slice_from_raw_parts(self.bitmap_start(BITMAPS).cast(), self.capacity).as_ref()
@@ -195,8 +196,7 @@ impl PageRef {
     /// The handle of the object in `slot`, if there is one.
     #[inline]
     pub fn handle(self, slot: usize) -> Option<RawHandle> {
-        let stamp = self.stamps()[slot].get();
-        (stamp.cast_signed() > 0).then(|| RawHandle::new(self.number.get(), slot, stamp))
+        Some(RawHandle::new(self.number.get(), slot, self.stamps()[slot].get().generation()?))
     }
 
     /// The free slots among those of one bitmap word.

@@ -8,7 +8,8 @@ use alloc::boxed::Box;
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 use core::any::type_name;
-use core::{mem, ptr};
+use core::mem::{self, ManuallyDrop};
+use core::ptr;
 
 use lma_layout::Access;
 
@@ -28,8 +29,20 @@ pub(super) struct Scope {
 pub(super) struct Backlog {
     scope: Scope,
     scopes_entered: u64,
-    // Boxed, so that making and dropping an unused backlog is next to free.
-    store: Option<Box<Store>>,
+    // Boxed and dropped by hand, so that an unused backlog compiles to nothing.
+    store: ManuallyDrop<Option<Box<Store>>>,
+}
+
+impl Drop for Backlog {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        fn discard(_: Box<Store>) {}
+
+        if let Some(store) = self.store.take() {
+            discard(store);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -87,7 +100,7 @@ impl Backlog {
 
     #[inline]
     pub fn discard_above(&mut self, height: usize) {
-        if let Some(store) = &mut self.store {
+        if let Some(store) = &mut *self.store {
             store.discard_above(height);
         }
     }

@@ -81,12 +81,17 @@ pub struct Tracer<'a> {
 #[inline(always)]
 pub(crate) fn check_targets<T: Trace + ?Sized>(
     value: &T,
+    may_own_buffers: bool,
     directory: &Directory,
 ) -> Result<usize, Error> {
     let mut tracer = Tracer::checking(directory);
-    // SAFETY: `value` stays borrowed while the tracer settles, and its access is shared.
+    // SAFETY: `value` stays borrowed until the tracer is gone, and its access is shared.
     unsafe { value.scan(&mut tracer) };
-    tracer.settle();
+    // Only what lies behind a pointer is ever left for later. Without this call, the tracer of a
+    // flat value dissolves into registers.
+    if may_own_buffers {
+        tracer.settle();
+    }
     match tracer.purpose {
         Purpose::Check { stale: Some(handle), .. } => Err(Error::StaleTarget {
             holder: type_name::<T>(),

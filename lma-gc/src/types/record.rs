@@ -190,7 +190,7 @@ impl Targets<'_> {
     #[track_caller]
     pub(super) fn check<F: Managed>(self, value: &F) {
         if const { F::CONTENTS.may_hold_handles() } {
-            or_raise(check_targets(value, self.0));
+            or_raise(check_targets(value, const { F::CONTENTS.may_own_buffers() }, self.0));
         }
     }
 }
