@@ -1,19 +1,22 @@
 //! Puts the pool, the roots, the marker, the sweeper and the pacer together.
 
 use core::cell::{Cell, RefCell};
-use core::panic::Location;
+use core::mem;
 
 use crate::directory::Directory;
 use crate::gc::RawHandle;
-use crate::pacer::{Outlook, Pacer};
-use crate::pages::{Allocator, Format, Pool, Tally};
+use crate::marker::{Marked, Marker, Worklist};
+use crate::obituaries::Site;
+use crate::pacer::{Outcome, Pacer};
+use crate::pages::{Allocator, Format, Pool, Scope, Tally};
 use crate::regions::Memory;
 use crate::roots::{Anchors, HeapId, Lent};
-use crate::{Config, Error, Stats, Trace, marker, sweeper};
+use crate::{Config, Error, Stats, Trace, sweeper};
 
 /// Everything in a heap but its allocator.
 pub(crate) struct Collector {
     pub directory: Directory,
+    pub worklist: Worklist,
     /// Whether a safepoint has more to do than to read this.
     pub alert: Cell<bool>,
     pub config: Config,
@@ -28,12 +31,17 @@ pub(crate) struct State {
     pacer: Pacer,
     /// The occupied slots, which include the allocator's runs.
     pub occupied: Tally,
+    /// The bytes of buffers, now and just after the last collection.
     buffer_bytes: usize,
+    old_buffer_bytes: usize,
+    /// Whether the last marking was complete, so that a young one can build on it.
+    marks_hold: bool,
     /// A collection is due once new pages have left less room than this.
     room_floor: usize,
     freed_objects: u64,
     collections_begun: u64,
     collections: u64,
+    young_collections: u64,
 }
 
 /// What a collection has to tell its caller.
@@ -49,17 +57,21 @@ impl Collector {
         let state = State {
             roots: Anchors::new(),
             loans: Anchors::new(),
-            pacer: Pacer::new(config.soft_limit, memory.room()),
+            pacer: Pacer::new(config.mode, config.soft_limit, memory.room()),
             room_floor: memory.room() / 2,
             pool: Pool::new(memory),
             occupied: Tally::default(),
             buffer_bytes: 0,
+            old_buffer_bytes: 0,
+            marks_hold: true,
+            young_collections: 0,
             freed_objects: 0,
             collections_begun: 0,
             collections: 0,
         };
         Self {
             directory: Directory::new(config.generation_bits),
+            worklist: Worklist::default(),
             alert: Cell::new(config.stress),
             config,
             state: RefCell::new(state),
@@ -127,9 +139,9 @@ impl Collector {
         })
     }
 
-    /// Whether this safepoint collects.
-    pub fn poll(&mut self) -> bool {
-        self.config.stress || self.state.get_mut().pacer.poll()
+    /// The collection that this safepoint is to run, if any.
+    pub fn poll(&mut self) -> Option<Scope> {
+        if self.config.stress { Some(Scope::Full) } else { self.state.get_mut().pacer.poll() }
     }
 
     /// Collects, with `extra` as further roots. An error means that nothing was freed.
@@ -140,46 +152,49 @@ impl Collector {
     /// be borrowed.
     pub unsafe fn collect(
         &mut self,
+        scope: Scope,
         allocator: &Allocator,
         extra: &dyn Trace,
-        #[cfg_attr(not(feature = "alloc"), expect(unused_variables))] site: &'static Location<
-            'static,
-        >,
+        site: Site,
     ) -> Result<Report, Error> {
+        let Self { directory, worklist, config, .. } = self;
         let state = self.state.get_mut();
         state.occupied -= allocator.retire();
         // SAFETY: the directory is the pool's own. This finishes a sweep that a panic cut short.
-        unsafe { sweeper::bury(&mut state.pool, &self.directory) };
+        unsafe { sweeper::bury(&mut state.pool, directory) };
+
+        let scope = if mem::replace(&mut state.marks_hold, false) { scope } else { Scope::Full };
         state.collections_begun += 1;
+        let marker =
+            Marker { directory, worklist, pool: &state.pool, scope, checked: config.stress };
         // SAFETY: the allocator has retired, no page is doomed, and we have the heap to ourselves.
         let marked = unsafe {
-            marker::mark(&self.directory, self.config.stress, |tracer| {
+            marker.mark(|tracer| {
                 state.roots.values().for_each(|root| tracer.edge(root));
                 state.loans.values().for_each(|lent| tracer.edge(lent.gc.raw()));
                 extra.trace(tracer);
             })
         };
         match &marked {
-            Ok(marked) => {
-                state.collections += 1;
-                state.buffer_bytes = marked.buffer_bytes;
-            }
-            Err(_) => sweeper::judge_all(&self.directory, false),
+            Ok(marked) => state.count(scope, marked),
+            Err(_) => sweeper::judge_all(directory, false),
         }
-        #[cfg(feature = "alloc")]
-        if self.config.stress {
-            let mut obituaries = core::mem::take(&mut self.directory.obituaries);
-            sweeper::white_handles(&self.directory, |handle| obituaries.record(handle, site));
-            self.directory.obituaries = obituaries;
+        if config.stress {
+            let mut obituaries = mem::take(&mut directory.obituaries);
+            sweeper::white_handles(directory, |handle| obituaries.record(handle, site));
+            directory.obituaries = obituaries;
         }
-        // SAFETY: no root leads to a white object, and the rest is as for marking.
-        unsafe {
-            let survivors = sweeper::condemn(&mut state.pool, &self.directory);
-            state.freed_objects += (state.occupied.objects - survivors.objects) as u64;
-            state.occupied = survivors;
-            sweeper::bury(&mut state.pool, &self.directory);
-        }
-        self.update(State::start_cycle);
+        // SAFETY: nothing leads to a white object, and the rest is as for marking.
+        let freed = unsafe { sweeper::condemn(scope, &mut state.pool, directory) };
+        state.occupied -= freed;
+        state.freed_objects += freed.objects as u64;
+        // A loan's pointers bypass the barrier, and it may be gone by the next collection.
+        state.loans.values().for_each(|lent| worklist.record_handle(lent.gc.raw(), directory));
+        // SAFETY: the directory is the pool's own.
+        unsafe { sweeper::bury(&mut state.pool, directory) };
+
+        let work = marked.as_ref().map_or(0, Marked::work);
+        self.update(|state| state.start_cycle(scope, work));
         marked.map(|marked| Report { saw_stale: marked.saw_stale })
     }
 
@@ -219,6 +234,7 @@ impl Collector {
             roots: state.roots.len(),
             loans: state.loans.len(),
             collections: state.collections,
+            young_collections: state.young_collections,
             abandoned_collections: state.collections_begun - state.collections,
         }
     }
@@ -234,7 +250,7 @@ impl Collector {
         unsafe {
             sweeper::bury(pool, &self.directory);
             sweeper::judge_all(&self.directory, true);
-            sweeper::condemn(pool, &self.directory);
+            sweeper::condemn(Scope::Full, pool, &self.directory);
             sweeper::bury(pool, &self.directory);
         }
     }
@@ -272,8 +288,23 @@ impl State {
         self.pool.memory.room().saturating_add(self.pool.slot_bytes() - self.occupied.bytes)
     }
 
+    /// Takes note of a complete marking.
+    fn count(&mut self, scope: Scope, marked: &Marked) {
+        self.marks_hold = true;
+        self.collections += 1;
+        self.young_collections += u64::from(scope == Scope::Young);
+        self.buffer_bytes = match scope {
+            Scope::Full => marked.buffer_bytes,
+            // It has measured the old objects that were recorded too, which must not count twice.
+            Scope::Young => {
+                self.old_buffer_bytes.saturating_add(marked.buffer_bytes).min(self.buffer_bytes)
+            }
+        };
+        self.old_buffer_bytes = self.buffer_bytes;
+    }
+
     /// Sets the next budget, and returns the memory that it will not need.
-    fn start_cycle(&mut self) {
+    fn start_cycle(&mut self, scope: Scope, work: usize) {
         // SAFETY: anchors come from the pool's memory.
         unsafe {
             self.roots.trim(&mut self.pool.memory);
@@ -281,7 +312,13 @@ impl State {
         }
         let overhead =
             self.roots.bytes() + self.loans.bytes() + self.pool.formats() * Allocator::RUN_BYTES;
-        self.pacer.collected(Outlook { live: self.usage(), overhead, room: self.room() });
+        self.pacer.collected(Outcome {
+            scope,
+            live: self.usage(),
+            work,
+            overhead,
+            room: self.room(),
+        });
         self.pool.memory.trim(self.pacer.worth_keeping());
         self.room_floor = self.pool.memory.room() / 2;
     }

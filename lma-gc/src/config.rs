@@ -5,6 +5,18 @@ use core::fmt;
 use crate::RegionPort;
 use crate::regions::DEFAULT_PORT;
 
+/// How a heap collects at its safepoints. [`Heap::collect`](crate::Heap::collect) is full in each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Most collections look only at the objects that are new or have changed since the last. Old
+    /// objects wait for a full collection. While most new objects survive, all collections are full.
+    #[default]
+    Generational,
+    /// Every collection is full.
+    StopTheWorld,
+}
+
 /// The settings for [`Heap::with_config`](crate::Heap::with_config).
 ///
 /// ```
@@ -16,6 +28,7 @@ use crate::regions::DEFAULT_PORT;
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Config {
+    pub(crate) mode: Mode,
     pub(crate) stress: bool,
     pub(crate) quota: usize,
     pub(crate) soft_limit: usize,
@@ -24,9 +37,10 @@ pub struct Config {
 }
 
 impl Config {
-    /// No limits, no stress, and the best region port that the target has.
+    /// Generational, with no limits, no stress, and the best region port that the target has.
     pub const fn new() -> Self {
         Self {
+            mode: Mode::Generational,
             stress: false,
             quota: usize::MAX,
             soft_limit: usize::MAX,
@@ -35,9 +49,15 @@ impl Config {
         }
     }
 
+    /// How the heap collects at its safepoints.
+    pub const fn mode(mut self, mode: Mode) -> Self {
+        self.mode = mode;
+        self
+    }
+
     /// Finds missing roots, at a great cost in time.
     ///
-    /// Every safepoint collects, and panics with the holder and the field if a live object holds a
+    /// Every safepoint runs a full collection, and panics with the holder and the field if a live object holds a
     /// stale handle. An error about a stale handle names the safepoint that freed its object. The
     /// record of that comes from the global allocator.
     #[cfg(feature = "alloc")]
@@ -96,6 +116,7 @@ impl Default for Config {
 impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Config")
+            .field("mode", &self.mode)
             .field("stress", &self.stress)
             .field("quota", &self.quota)
             .field("soft_limit", &self.soft_limit)

@@ -13,7 +13,7 @@
 //! opening, so no handle is ever issued twice.
 
 use core::any::TypeId;
-use core::cell::UnsafeCell;
+use core::cell::{Cell, UnsafeCell};
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicU32, Ordering};
 
@@ -62,6 +62,9 @@ pub struct Address {
 }
 
 impl Address {
+    pub(crate) const DANGLING: Self =
+        Self { topology: NonNull::dangling(), payload: NonNull::dangling() };
+
     /// The address `slots` further on, in columns with these strides.
     ///
     /// # Safety
@@ -86,17 +89,42 @@ pub struct Strides {
     pub(crate) payload: usize,
 }
 
-/// What resolving and marking need to know of a page, in one cache line.
+/// A quick witness of a type. Equal tokens prove that two types are one; unequal ones prove nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Token(fn() -> TypeId);
+
+impl Token {
+    /// That of no object.
+    pub const NONE: Self = Self::of::<Self>();
+
+    pub const fn of<T: ?Sized + 'static>() -> Self {
+        // Never inlined, so that a program has one copy for each type, as a rule. Two functions at
+        // one address give the same result, so that address is as good as the 16 bytes of the id.
+        #[inline(never)]
+        fn identify<T: ?Sized + 'static>() -> TypeId {
+            TypeId::of::<T>()
+        }
+        Self(identify::<T>)
+    }
+
+    #[inline(always)]
+    pub fn proves(self, other: Self) -> bool {
+        core::ptr::fn_addr_eq(self.0, other.0)
+    }
+}
+
+/// What resolving, recording and marking need to know of a page, in one cache line.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(crate) struct Entry {
-    pub type_id: TypeId,
+    pub token: Token,
     /// The address of slot 0.
     pub first: Address,
     /// `capacity` stamps.
     pub stamps: NonNull<Stamp>,
-    /// The page's first bitmap, which follows its header.
-    pub marks: NonNull<u64>,
+    /// Two of the page's bitmaps. The first follows its header.
+    pub white: NonNull<Cell<u64>>,
+    pub unscanned: NonNull<Cell<u64>>,
     /// Zero if the number has no page, and then the pointers dangle.
     pub capacity: u32,
     /// The topology stride. A page whose stride would not fit has one slot, so it is not needed.
@@ -109,20 +137,26 @@ pub(crate) struct Entry {
 
 impl Entry {
     const VACANT: Self = Self {
-        type_id: TypeId::of::<Entry>(),
-        first: Address { topology: NonNull::dangling(), payload: NonNull::dangling() },
+        token: Token::NONE,
+        first: Address::DANGLING,
         stamps: NonNull::dangling(),
-        marks: NonNull::dangling(),
+        white: NonNull::dangling(),
+        unscanned: NonNull::dangling(),
         capacity: 0,
         stride: 0,
         generation: 0,
         next_vacant: 0,
     };
+
+    #[inline(always)]
+    pub fn has(&self, slot: usize) -> bool {
+        slot < self.capacity as usize
+    }
 }
 
 /// Maps page numbers to pages. Number zero never has one.
 ///
-/// Entries leave it by value and no method runs foreign code, so no borrow of the state outlives a
+/// Entries leave its safe methods by value and no method runs foreign code, so no borrow of the state outlives a
 /// call. That is what lets an allocation grow the table through `&self`.
 pub(crate) struct Directory {
     state: UnsafeCell<State>,
@@ -182,18 +216,20 @@ impl Directory {
 
     /// The page and the stamp of the slot that `handle` names, if there is such a slot.
     #[inline(always)]
-    fn slot(&self, handle: RawHandle) -> Option<(Entry, Stamp)> {
-        let entry = self.state().entries.get(handle.page())?;
-        if handle.slot() >= entry.capacity as usize {
-            return None;
-        }
+    fn slot(&self, handle: RawHandle) -> Option<(&Entry, Stamp)> {
+        let entry =
+            self.state().entries.get(handle.page()).filter(|entry| entry.has(handle.slot()))?;
         // SAFETY: an installed page has `capacity` initialised stamps.
-        Some((*entry, unsafe { entry.stamps.add(handle.slot()).read() }))
+        Some((entry, unsafe { entry.stamps.add(handle.slot()).read() }))
     }
 
     /// The page of the handle's object, if that is initialised and alive.
+    ///
+    /// # Safety
+    ///
+    /// No entry may change while the result is in use.
     #[inline(always)]
-    pub fn resolve(&self, handle: RawHandle) -> Option<Entry> {
+    pub unsafe fn resolve(&self, handle: RawHandle) -> Option<&Entry> {
         let (entry, stamp) = self.slot(handle)?;
         stamp.matches(handle).then_some(entry)
     }

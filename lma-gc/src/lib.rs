@@ -72,7 +72,7 @@ mod collector;
 
 mod heap;
 
-pub use config::Config;
+pub use config::{Config, Mode};
 pub use error::{AllocError, Error, MAX_ALIGN, MAX_OBJECT_BYTES};
 pub use gc::{AnyGc, Gc};
 pub use heap::Heap;

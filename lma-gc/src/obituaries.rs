@@ -4,7 +4,7 @@ use core::panic::Location;
 
 use crate::gc::RawHandle;
 
-type Site = &'static Location<'static>;
+pub(crate) type Site = &'static Location<'static>;
 
 /// The latest deaths: at least [`Self::REMEMBERED`], and at most twice as many.
 #[derive(Default)]
@@ -17,16 +17,19 @@ impl Obituaries {
     #[cfg(feature = "alloc")]
     const REMEMBERED: usize = 1 << 18;
 
-    #[cfg(feature = "alloc")]
+    #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
     pub fn record(&mut self, handle: RawHandle, site: Site) {
-        let [newer, older] = &mut self.newer_and_older;
-        if newer.len() == Self::REMEMBERED {
-            *older = core::mem::take(newer);
+        #[cfg(feature = "alloc")]
+        {
+            let [newer, older] = &mut self.newer_and_older;
+            if newer.len() == Self::REMEMBERED {
+                *older = core::mem::take(newer);
+            }
+            newer.insert(handle, site);
         }
-        newer.insert(handle, site);
     }
 
-    #[cold]
+    #[inline]
     #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
     pub fn freed_at(&self, handle: RawHandle) -> Option<Site> {
         core::cfg_select! {

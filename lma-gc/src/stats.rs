@@ -26,6 +26,8 @@ pub struct Stats {
     pub loans: usize,
     /// Collections that were completed.
     pub collections: u64,
+    /// Those of them that looked at young objects only.
+    pub young_collections: u64,
     /// Collections that freed nothing, because a scanner panicked or a shared cell was locked.
     pub abandoned_collections: u64,
 }

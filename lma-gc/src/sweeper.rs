@@ -2,41 +2,50 @@
 
 use crate::bits::{WORD, ones};
 use crate::directory::{Directory, Stamp};
-use crate::pages::{PageRef, Pool, Tally};
+use crate::gc::RawHandle;
+use crate::pages::{PageRef, Pool, Scope, Tally};
 use crate::regions::poison;
 
-/// Makes every white object's handle stale, and gives what is left. It runs no foreign code. Pages
-/// with objects to drop go on the doomed list, and the rest back to the pool.
+/// Makes the handle of every white object in `scope` stale, and gives their tally. It runs no foreign
+/// code. Pages with objects to drop go on the doomed list, and the rest back to the pool.
 ///
 /// # Safety
 ///
 /// `directory` must be the pool's own. White objects must be unused, no allocator may have a page,
 /// and no page may be doomed.
-pub(crate) unsafe fn condemn(pool: &mut Pool, directory: &Directory) -> Tally {
-    let mut survivors = Tally::default();
-    pool.forget_available();
-    // Backwards, so that the lists come out with the oldest pages first.
-    for page in PageRef::all(directory).rev() {
-        let mut deaths = 0;
+pub(crate) unsafe fn condemn(scope: Scope, pool: &mut Pool, directory: &Directory) -> Tally {
+    let mut freed = Tally::default();
+    pool.recall(scope, directory, |pool, page| {
+        let (mut dead, mut live) = (0, 0);
         for (occupied, white) in page.occupied().iter().zip(page.white()) {
             occupied.update(|occupied| occupied & !white.get());
-            deaths |= white.get();
+            dead += count_ones(white.get());
+            live += count_ones(occupied.get());
         }
-        let live = page.count_occupied();
-        survivors += Tally::of(live, &page.format);
-        let doomed = deaths != 0 && (page.format.kind.destroy.is_some() || poison::ENABLED);
-        // A page that goes at once takes its stamps with it.
-        if deaths != 0 && (doomed || live != 0) {
+        freed += Tally::of(dead, &page.format);
+        if dead != 0 && (page.format.kind.destroy.is_some() || poison::ENABLED) {
             clear_stamps(page);
+            return pool.doomed.push(page);
         }
-        if doomed {
-            pool.doomed.push(page);
-        } else {
-            // SAFETY: the lists are being rebuilt, and the page has nothing to drop.
-            unsafe { pool.take_back(page, live, directory) };
+        // A page that goes at once takes its stamps and bitmaps with it.
+        if dead != 0 && live != 0 {
+            clear_stamps(page);
+            page.white().iter().for_each(|white| white.set(0));
         }
+        // SAFETY: the page has been recalled from its list, and has nothing to drop.
+        unsafe { pool.take_back(page, live, directory) };
+    });
+    freed
+}
+
+/// Most words are empty or full, and the target may have no instruction for the rest.
+#[inline]
+fn count_ones(word: u64) -> usize {
+    match word {
+        0 => 0,
+        u64::MAX => WORD,
+        _ => word.count_ones() as usize,
     }
-    survivors
 }
 
 fn clear_stamps(page: PageRef) {
@@ -83,8 +92,7 @@ pub(crate) fn judge_all(directory: &Directory, dead: bool) {
 }
 
 /// Calls `each` with the handle of each white object.
-#[cfg(feature = "alloc")]
-pub(crate) fn white_handles(directory: &Directory, mut each: impl FnMut(crate::gc::RawHandle)) {
+pub(crate) fn white_handles(directory: &Directory, mut each: impl FnMut(RawHandle)) {
     for page in PageRef::all(directory) {
         for (word, white) in page.white().iter().enumerate() {
             ones(white.get()).filter_map(|bit| page.handle(word * WORD + bit)).for_each(&mut each);

@@ -4,12 +4,20 @@ use core::any::type_name;
 use core::ops::{Index, IndexMut, RangeBounds};
 
 use super::Heap;
-use crate::directory::{Address, Entry};
+use crate::directory::{Address, Entry, Token};
 use crate::error::or_raise;
 use crate::gc::RawHandle;
 use crate::pages::PageRef;
 use crate::types::{RawView, RawViewMut, Stored};
 use crate::{AnyGc, Error, Gc, Handle, Managed, Object, Record, Unsplit, View, ViewMut};
+
+/// What is to be done with an object.
+#[derive(Clone, Copy)]
+pub(super) enum Intent {
+    Identify,
+    Read,
+    Write,
+}
 
 /// Every access checks its handle, so a stale or forged one never reaches another object's memory.
 ///
@@ -20,7 +28,7 @@ impl Heap {
     #[inline(always)]
     pub fn get<H: Handle<Target: Unsplit>>(&self, handle: H) -> Result<&H::Target, Error> {
         // SAFETY: the object is alive, and `&self` keeps it so and rules out mutable access.
-        Ok(unsafe { &*self.pointer(handle)? })
+        Ok(unsafe { &*self.pointer(handle, Intent::Read)? })
     }
 
     /// A mutable reference to the object. `&mut heap[gc]` is the form that panics.
@@ -30,7 +38,7 @@ impl Heap {
         handle: H,
     ) -> Result<&mut H::Target, Error> {
         // SAFETY: the object is alive, and `&mut self` keeps it so and rules out any other access.
-        Ok(unsafe { &mut *self.pointer(handle)? })
+        Ok(unsafe { &mut *self.pointer(handle, Intent::Write)? })
     }
 
     /// Mutable references to two objects at once, or [`Error::SameObject`] if they are one.
@@ -45,7 +53,7 @@ impl Heap {
         B: Handle<Target: Unsplit>,
     {
         let (a, b) = (self.own(a)?, self.own(b)?);
-        let (first, second) = (self.pointer(a)?, self.pointer(b)?);
+        let (first, second) = (self.pointer(a, Intent::Write)?, self.pointer(b, Intent::Write)?);
         if a.erase() == b.erase() {
             return Err(Error::SameObject { type_name: type_name::<A::Target>() });
         }
@@ -79,7 +87,7 @@ impl Heap {
         &self,
         handle: H,
     ) -> Result<View<'_, H::Target>, Error> {
-        let (_, address) = self.locate(handle)?;
+        let (_, address) = self.locate(handle, Intent::Read)?;
         // SAFETY: as for `get`.
         Ok(Record::view(unsafe { RawView::<H::Target>::new(address) }))
     }
@@ -97,9 +105,9 @@ impl Heap {
         &mut self,
         handle: H,
     ) -> Result<ViewMut<'_, H::Target>, Error> {
-        let (entry, address) = self.locate(handle)?;
+        let (page, address) = self.locate(handle, Intent::Write)?;
         if const { <H::Target>::KIND.measure_payloads.is_some() } {
-            PageRef::of(&entry).inspect(|page| page.payload_buffers.set(None));
+            page.payload_buffers.set(None);
         }
         // SAFETY: as for `get_mut`.
         Ok(Record::view_mut(unsafe {
@@ -110,7 +118,8 @@ impl Heap {
     /// Whether the object is alive in this heap.
     #[inline]
     pub fn contains(&self, handle: impl Handle) -> bool {
-        self.own(handle).is_ok_and(|gc| self.resolve(gc).is_some())
+        // SAFETY: the entry is not used.
+        self.own(handle).is_ok_and(|gc| unsafe { self.resolve(gc) }.is_some())
     }
 
     /// Gives a handle its type back.
@@ -125,7 +134,7 @@ impl Heap {
     /// ```
     #[inline]
     pub fn downcast<T: Object + ?Sized>(&self, gc: AnyGc) -> Result<Gc<T>, Error> {
-        self.locate(gc.cast::<T>()).map(|_| gc.cast())
+        self.locate(gc.cast::<T>(), Intent::Identify).map(|_| gc.cast())
     }
 
     /// The handle of every object of type `T` that has not been freed, in no particular order.
@@ -133,7 +142,7 @@ impl Heap {
     /// It may or may not include objects that are allocated meanwhile, and it ends either way.
     pub fn iter<T: Object + ?Sized>(&self) -> impl Iterator<Item = Gc<T>> {
         let pages = PageRef::all(&self.collector.directory);
-        pages.filter(|page| T::includes(page.format.key.type_id)).flat_map(|page| {
+        pages.filter(|page| page.holds::<T>()).flat_map(|page| {
             (0..page.capacity).filter_map(move |slot| Gc::from_bits(page.handle(slot)?.0))
         })
     }
@@ -145,24 +154,55 @@ impl Heap {
     }
 
     /// The one check: the page of the object, if it is alive and a `T`.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may be allocated or collected while the result is in use.
     #[inline(always)]
-    fn resolve<T: Object + ?Sized>(&self, gc: Gc<T>) -> Option<Entry> {
-        self.collector.directory.resolve(gc.raw()).filter(|entry| T::includes(entry.type_id))
+    unsafe fn resolve<T: Object + ?Sized>(&self, gc: Gc<T>) -> Option<&Entry> {
+        // SAFETY: the caller's promise.
+        unsafe { self.collector.directory.resolve(gc.raw()) }.filter(|entry| {
+            T::IS_ANY || entry.token.proves(const { Token::of::<T>() }) || {
+                core::hint::cold_path();
+                // SAFETY: an entry that a handle resolves to is not vacant.
+                unsafe { PageRef::of_unchecked(entry) }.holds::<T>()
+            }
+        })
     }
 
+    /// Checks the handle, and passes the barrier if such an access could store another.
     #[inline(always)]
-    pub(super) fn locate<H: Handle>(&self, handle: H) -> Result<(Entry, Address), Error> {
+    pub(super) fn locate<H: Handle>(
+        &self,
+        handle: H,
+        intent: Intent,
+    ) -> Result<(PageRef, Address), Error> {
         let gc = self.own(handle)?;
-        match self.resolve(gc) {
-            // SAFETY: the handle has resolved to a slot of this page and type.
-            Some(entry) => Ok((entry, unsafe { entry.address::<H::Target>(gc.raw().slot()) })),
-            None => Err(self.refusal(gc.raw(), type_name::<H::Target>())),
+        let may_store = match intent {
+            Intent::Identify => false,
+            Intent::Read => const { H::Target::HOLDS.has_cells() },
+            Intent::Write => const { H::Target::HOLDS.may_hold_handles() },
+        };
+        // SAFETY: the entry is dropped at once. The handle has resolved to a slot of its page and type.
+        unsafe {
+            let Some(entry) = self.resolve(gc) else {
+                return Err(self.refusal(gc.raw(), type_name::<H::Target>()));
+            };
+            let found = (PageRef::of_unchecked(entry), entry.address::<H::Target>(gc.raw().slot()));
+            if may_store {
+                self.collector.worklist.record(entry, gc.raw().slot());
+            }
+            Ok(found)
         }
     }
 
     #[inline(always)]
-    fn pointer<H: Handle<Target: Unsplit>>(&self, handle: H) -> Result<*mut H::Target, Error> {
-        let (_, Address { topology, .. }) = self.locate(handle)?;
+    fn pointer<H: Handle<Target: Unsplit>>(
+        &self,
+        handle: H,
+        intent: Intent,
+    ) -> Result<*mut H::Target, Error> {
+        let (_, Address { topology, .. }) = self.locate(handle, intent)?;
         // SAFETY: a live object of that type lies there.
         Ok(Unsplit::value_at(topology, unsafe { H::Target::len_at(topology) }))
     }
@@ -171,7 +211,8 @@ impl Heap {
     #[inline(never)]
     fn refusal(&self, handle: RawHandle, expected: &'static str) -> Error {
         let directory = &self.collector.directory;
-        match directory.resolve(handle).as_ref().and_then(PageRef::of) {
+        // SAFETY: the entry is dropped at once.
+        match unsafe { directory.resolve(handle) }.and_then(PageRef::of) {
             Some(page) => {
                 Error::WrongType { expected, found: (page.format.kind.descriptor.name)() }
             }

@@ -20,10 +20,38 @@ impl Heap {
     #[inline(always)]
     #[track_caller]
     pub fn alloc<T: Managed>(&self, mut value: T) -> Gc<T> {
+        if const { size_of::<T>() <= 64 && !T::CONTENTS.may_own_buffers() } {
+            return self.alloc_small(value);
+        }
         // SAFETY: the value is forgotten if this succeeds.
         let gc = or_raise(unsafe { self.store(&mut value) });
         mem::forget(value);
         gc
+    }
+
+    /// Leaves all that is rare to one last call, so that the caller need keep nothing in its frame.
+    #[inline(always)]
+    #[track_caller]
+    fn alloc_small<T: Managed>(&self, mut value: T) -> Gc<T> {
+        let format = &const { Format::of::<T>() };
+        if let Ok(0) = self.check(&value)
+            && let Some(vacancy) = self.allocator.take_quickly(format)
+        {
+            // SAFETY: the slot is vacant and for a `T`, and the value is forgotten.
+            unsafe {
+                T::Storage::write(&mut value, vacancy.address);
+                mem::forget(value);
+                return self.publish(vacancy, format, 0);
+            }
+        }
+        self.alloc_slowly(value)
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn alloc_slowly<T: Managed>(&self, value: T) -> Gc<T> {
+        or_raise(self.try_alloc(value).map_err(Error::from))
     }
 
     /// Like [`alloc`](Self::alloc), but hands the value back on failure.
@@ -175,22 +203,21 @@ impl Heap {
 
     #[inline(always)]
     fn vacancy(&self, format: &Format) -> Result<Vacancy, Error> {
-        loop {
-            match self.allocator.take(format) {
-                Some(vacancy) => return Ok(vacancy),
-                None => self.refill(format)?,
-            }
-        }
+        self.allocator.take_quickly(format).map_or_else(|| self.vacancy_slowly(format), Ok)
     }
 
-    #[cold]
     #[inline(never)]
-    fn refill(&self, format: &Format) -> Result<(), Error> {
-        if format.kind.owns_buffers {
-            self.charge_growth(format);
+    fn vacancy_slowly(&self, format: &Format) -> Result<Vacancy, Error> {
+        loop {
+            if let Some(vacancy) = self.allocator.take(format) {
+                return Ok(vacancy);
+            }
+            if format.kind.owns_buffers {
+                self.charge_growth(format);
+            }
+            // SAFETY: the allocator serves this collector, and they are dropped together.
+            unsafe { self.collector.refill(&self.allocator, format) }?;
         }
-        // SAFETY: the allocator serves this collector, and they are dropped together.
-        unsafe { self.collector.refill(&self.allocator, format) }
     }
 
     /// Measures the objects of the last run again. Many are born empty and filled at once, and a

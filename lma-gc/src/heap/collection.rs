@@ -3,6 +3,7 @@
 use core::panic::Location;
 
 use super::Heap;
+use crate::pages::Scope;
 use crate::{Error, Trace};
 
 /// These calls free what no [`Root`](crate::Root) or [`Loan`](crate::Loan) leads to, and run its
@@ -26,8 +27,9 @@ impl Heap {
     pub fn safepoint_with(&mut self, roots: &(impl Trace + ?Sized)) {
         if self.collector.alert.get() {
             core::hint::cold_path();
-            if self.collector.poll() {
-                self.collect_with(roots);
+            if let Some(scope) = self.collector.poll() {
+                // An abandoned collection has freed nothing, and shows in the stats.
+                let _ = self.run_collection(scope, &Extra(roots));
             }
         }
     }
@@ -42,8 +44,23 @@ impl Heap {
     #[inline]
     #[track_caller]
     pub fn collect_with(&mut self, roots: &(impl Trace + ?Sized)) {
-        // An abandoned collection has freed nothing, and shows in the stats.
-        let _ = self.run_collection(&Extra(roots));
+        let _ = self.run_collection(Scope::Full, &Extra(roots));
+    }
+
+    /// Frees the unreachable among the objects allocated since the last collection, now.
+    ///
+    /// It costs what is new or has changed, not what the heap holds. It keeps every older object,
+    /// and what those lead to.
+    #[track_caller]
+    pub fn collect_young(&mut self) {
+        self.collect_young_with(&());
+    }
+
+    /// Like [`collect_young`](Self::collect_young), with further roots.
+    #[inline]
+    #[track_caller]
+    pub fn collect_young_with(&mut self, roots: &(impl Trace + ?Sized)) {
+        let _ = self.run_collection(Scope::Young, &Extra(roots));
     }
 
     /// A safepoint that also collects if `bytes` more might not fit under the limits.
@@ -71,15 +88,16 @@ impl Heap {
             self.safepoint_with(roots);
             return Ok(());
         }
-        let collected = self.run_collection(&Extra(roots));
+        let collected = self.run_collection(Scope::Full, &Extra(roots));
         self.collector.check_fit(bytes).map_err(|limit| collected.err().unwrap_or(limit))
     }
 
     #[inline(never)]
     #[track_caller]
-    fn run_collection(&mut self, roots: &dyn Trace) -> Result<(), Error> {
+    fn run_collection(&mut self, scope: Scope, roots: &dyn Trace) -> Result<(), Error> {
         // SAFETY: the allocator is the only one, and `&mut self` rules out vacancies and borrows.
-        let report = unsafe { self.collector.collect(&self.allocator, roots, Location::caller()) };
+        let report =
+            unsafe { self.collector.collect(scope, &self.allocator, roots, Location::caller()) };
         #[cfg(feature = "alloc")]
         if report.as_ref().is_ok_and(|report| report.saw_stale)
             && let Err(violation) = self.verify()

@@ -1,8 +1,8 @@
 //! Making roots and loans.
 
 use super::Heap;
+use super::access::Intent;
 use crate::error::or_raise;
-use crate::pages::PageRef;
 use crate::roots::Lent;
 use crate::{Error, Gc, Handle, Loan, LoanSet, Object, Root};
 
@@ -20,7 +20,7 @@ impl Heap {
     #[inline]
     pub fn try_root<H: Handle>(&self, handle: H) -> Result<Root<H::Target>, Error> {
         let gc = self.own(handle)?;
-        self.locate(gc)?;
+        self.locate(gc, Intent::Identify)?;
         self.collector.acquire(|state| Root::new(gc, &mut state.roots, &mut state.pool.memory))
     }
 
@@ -62,10 +62,9 @@ impl Heap {
     }
 
     fn lent<T: Object + ?Sized>(&self, gc: Gc<T>) -> Result<Lent, Error> {
-        let (entry, _) = self.locate(gc)?;
+        let (page, _) = self.locate(gc, Intent::Write)?;
         // The page knows the payload's stride even if `T` does not.
-        let address =
-            PageRef::of(&entry).expect("a live object has a page").address(gc.raw().slot());
+        let address = page.address(gc.raw().slot());
         // SAFETY: a live `T` lies there.
         Ok(Lent::new(gc.erase(), address, unsafe { T::len_at(address.topology) }))
     }

@@ -214,7 +214,8 @@ fn check_directory(directory: &Directory) -> Result<(), Violation> {
         let agrees = number != 0
             && page.number.get() == number
             && page.capacity == entry.capacity as usize
-            && descriptor.id == entry.type_id
+            && descriptor.id == page.format.key.type_id
+            && entry.token.proves(page.format.token)
             && (first.topology, first.payload) == (entry.first.topology, entry.first.payload)
             && entry.stamps.addr().get() == page.stamps().as_ptr().addr();
         ensure!(agrees, "page {number} disagrees with its entry in the directory");

@@ -4,11 +4,12 @@ use core::cell::{Cell, UnsafeCell};
 use core::ops::{AddAssign, SubAssign};
 use core::ptr::NonNull;
 
-use super::type_map::TypeMap;
+use super::format::Key;
+use super::type_map::{TypeMap, Vacant};
 use super::{Format, PageRef, Pool};
 use crate::Error;
 use crate::bits::{WORD, lowest};
-use crate::directory::{Address, Directory, Stamp};
+use crate::directory::{Address, Directory, Stamp, Token};
 use crate::gc::RawHandle;
 use crate::regions::poison;
 
@@ -53,6 +54,11 @@ impl SubAssign for Tally {
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Cursor {
+    /// With the class, this tells the format.
+    token: Token,
+    class: u32,
+    /// What the slots of this opening are stamped with.
+    generation: Stamp,
     /// The slots of the run that are left, as bits of its bitmap word.
     free: u64,
     /// The handle, address and stamp of the word's first slot.
@@ -68,24 +74,41 @@ struct Cursor {
     born_with: usize,
 }
 
-impl Default for Cursor {
-    fn default() -> Self {
-        Self {
-            free: 0,
-            handle: RawHandle(0),
-            address: Address { topology: NonNull::dangling(), payload: NonNull::dangling() },
-            stamp: NonNull::dangling(),
-            page: None,
-            end: 0,
-            unaudited: 0,
-            born_with: 0,
-        }
-    }
+impl Vacant for Cursor {
+    const VACANT: Self = Self {
+        token: Token::NONE,
+        class: 0,
+        generation: Stamp::FREE,
+        free: 0,
+        handle: RawHandle(0),
+        address: Address::DANGLING,
+        stamp: NonNull::dangling(),
+        page: None,
+        end: 0,
+        unaudited: 0,
+        born_with: 0,
+    };
 }
 
 impl Cursor {
     fn word(&self) -> usize {
         self.handle.slot() / WORD
+    }
+
+    /// # Safety
+    ///
+    /// This must be the cursor of `format`.
+    #[inline(always)]
+    unsafe fn take(&mut self, format: &Format) -> Option<Vacancy> {
+        let index = core::num::NonZero::new(self.free)?.trailing_zeros() as usize;
+        self.free &= self.free - 1;
+        // SAFETY: a run's bits are slots of its page, and a key with several slots has one stride.
+        let (address, stamp) =
+            unsafe { (self.address.step(index, format.strides), self.stamp.add(index)) };
+        poison::lift(address.topology, format.strides.topology);
+        poison::lift(address.payload, format.strides.payload);
+        let handle = RawHandle(self.handle.0 + index as u64);
+        Some(Vacancy { handle, address, stamp, generation: self.generation })
     }
 
     /// Moves on to the page's next run, if it has one.
@@ -102,17 +125,11 @@ impl Cursor {
             }
             let limit = WORD.min(free.trailing_zeros() as usize + span);
             let run = free & lowest(limit);
-            page.occupied()[word].update(|occupied| occupied | run);
-            *self = Self {
-                free: run,
-                handle: RawHandle::new(page.number.get(), start, self.handle.generation()),
-                address: page.address(start),
-                stamp: NonNull::from(&page.stamps()[start..]).cast(),
-                page: self.page,
-                end: start + limit,
-                unaudited: run,
-                born_with: 0,
-            };
+            page.occupy(word, run);
+            self.handle = RawHandle::new(page.number.get(), start, self.handle.generation());
+            self.address = page.address(start);
+            self.stamp = NonNull::from(&page.stamps()[start..]).cast();
+            (self.free, self.end, self.unaudited, self.born_with) = (run, start + limit, run, 0);
             return Some(Tally::of(run.count_ones() as usize, &page.format));
         }
         None
@@ -131,6 +148,7 @@ pub(crate) struct Vacancy {
     pub handle: RawHandle,
     pub address: Address,
     stamp: NonNull<Cell<Stamp>>,
+    generation: Stamp,
 }
 
 impl Vacancy {
@@ -153,7 +171,7 @@ impl Vacancy {
     #[inline(always)]
     pub unsafe fn publish(self) {
         // SAFETY: a page with an occupied slot stays.
-        unsafe { self.stamp.as_ref() }.set(Stamp::live(self.handle));
+        unsafe { self.stamp.as_ref() }.set(self.generation);
     }
 
     /// Frees the slot for a later opening, and gives what it counted for.
@@ -162,12 +180,11 @@ impl Vacancy {
     ///
     /// The slot must still be vacant, and be from this directory.
     pub unsafe fn abandon(self, directory: &Directory) -> Tally {
-        let entry = directory.entry(self.handle.page());
-        let page =
-            entry.as_ref().and_then(PageRef::of).expect("a page with an occupied slot stays");
+        let page = PageRef::numbered(self.handle.page(), directory)
+            .expect("a page with an occupied slot stays");
         let slot = self.handle.slot();
         page.stamps()[slot].set(Stamp::FREE);
-        page.occupied()[slot / WORD].update(|occupied| occupied & !(1 << (slot % WORD)));
+        page.vacate(slot / WORD, 1 << (slot % WORD));
         Tally::of(1, &page.format)
     }
 }
@@ -191,7 +208,7 @@ impl Allocator {
     pub const RUN_BYTES: usize = RUN_BYTES;
 
     pub const fn new() -> Self {
-        Self { cursors: UnsafeCell::new(TypeMap::EMPTY) }
+        Self { cursors: UnsafeCell::new(TypeMap::new(&TypeMap::UNUSED)) }
     }
 
     #[inline(always)]
@@ -200,25 +217,30 @@ impl Allocator {
         action(unsafe { &mut *self.cursors.get() })
     }
 
-    /// Takes the next slot of the format's run, if there is one.
+    /// Takes the next slot of the format's run, if there is one and it is quick to find.
     #[inline(always)]
+    pub fn take_quickly(&self, format: &Format) -> Option<Vacancy> {
+        // SAFETY: the type's invariant: no other borrow is live. A vacant cursor has no token, so it
+        // is only read.
+        unsafe {
+            let mut cursor = (*self.cursors.get()).guess(format.key);
+            let Cursor { token, class, .. } = *cursor.as_ref();
+            let is_ours = token.proves(format.token)
+                && (format.key.class == Key::SIZED || class == format.key.class);
+            if is_ours { cursor.as_mut().take(format) } else { None }
+        }
+    }
+
+    /// Takes the next slot of the format's run, if there is one.
     pub fn take(&self, format: &Format) -> Option<Vacancy> {
-        // SAFETY: the type's invariant: no other borrow is live.
-        let cursor = unsafe { &mut *self.cursors.get() }.get(format.key)?;
-        let index = core::num::NonZero::new(cursor.free)?.trailing_zeros() as usize;
-        cursor.free &= cursor.free - 1;
-        // SAFETY: a run's bits are slots of its page, and a key with several slots has one stride.
-        let (address, stamp) =
-            unsafe { (cursor.address.step(index, format.strides), cursor.stamp.add(index)) };
-        poison::lift(address.topology, format.strides.topology);
-        poison::lift(address.payload, format.strides.payload);
-        Some(Vacancy { handle: RawHandle(cursor.handle.0 + index as u64), address, stamp })
+        // SAFETY: the cursor is the format's.
+        self.with(|cursors| unsafe { cursors.get(format.key)?.take(format) })
     }
 
     /// Starts the next run in the format's page. `None` means that it takes another page.
     pub fn advance(&self, format: &Format) -> Option<Tally> {
         self.with(|cursors| {
-            let cursor = cursors.get(format.key)?;
+            let cursor = cursors.promote(format.key)?;
             if cursor.free == 0 { cursor.advance() } else { Some(Tally::default()) }
         })
     }
@@ -241,7 +263,9 @@ impl Allocator {
             let page = unsafe { pool.lend(*format, directory) }?;
             page.payload_buffers.set(None);
             let handle = RawHandle::new(page.number.get(), 0, directory.open(page.number.get()));
-            *cursor = Cursor { handle, page: Some(page), ..Cursor::default() };
+            let (token, class, generation) = (format.token, format.key.class, Stamp::live(handle));
+            *cursor =
+                Cursor { token, class, generation, handle, page: Some(page), ..Cursor::VACANT };
             Ok(cursor.advance().expect("a page on offer has a free slot"))
         })
     }
@@ -281,9 +305,11 @@ impl Allocator {
     pub fn retire(&self) -> Tally {
         let unused = self.unused();
         self.with(|cursors| {
-            for cursor in cursors.values_mut().map(core::mem::take) {
+            for cursor in
+                cursors.values_mut().map(|cursor| core::mem::replace(cursor, Cursor::VACANT))
+            {
                 if let Some(page) = cursor.page {
-                    page.occupied()[cursor.word()].update(|occupied| occupied & !cursor.free);
+                    page.vacate(cursor.word(), cursor.free);
                 }
             }
         });

@@ -4,7 +4,7 @@ use core::any::{TypeId, type_name};
 
 use lma_layout::Column;
 
-use crate::directory::{Stamp, Strides};
+use crate::directory::{Stamp, Strides, Token};
 use crate::types::{Kind, Stored};
 use crate::{Error, MAX_ALIGN, MAX_OBJECT_BYTES, Managed};
 
@@ -16,6 +16,7 @@ const LARGEST_CLASS: usize = 32 << 10;
 pub(crate) struct Format {
     pub kind: &'static Kind,
     pub key: Key,
+    pub token: Token,
     pub strides: Strides,
 }
 
@@ -38,7 +39,12 @@ impl Format {
             topology: T::DESCRIPTOR.column(Column::Topology).size(),
             payload: T::DESCRIPTOR.column(Column::Payload).size(),
         };
-        Self { kind: T::KIND, key: Key { type_id: TypeId::of::<T>(), class: Key::SIZED }, strides }
+        Self {
+            kind: T::KIND,
+            key: Key { type_id: TypeId::of::<T>(), class: Key::SIZED },
+            token: Token::of::<T>(),
+            strides,
+        }
     }
 
     /// The format for a slice or string `S` of `len` elements `T`.
@@ -58,7 +64,12 @@ impl Format {
             (stride, stride as u32)
         };
         let key = Key { type_id: TypeId::of::<S>(), class };
-        Ok(Self { kind: S::KIND, key, strides: Strides { topology: stride, payload: 0 } })
+        Ok(Self {
+            kind: S::KIND,
+            key,
+            token: Token::of::<S>(),
+            strides: Strides { topology: stride, payload: 0 },
+        })
     }
 
     pub fn check_limits(&self) -> Result<(), Error> {
@@ -67,6 +78,12 @@ impl Format {
             return Err(Error::TooLarge { type_name: (descriptor.name)() });
         }
         Ok(())
+    }
+
+    /// The summary of a page without pending objects. One with nothing to scan looks queued already,
+    /// so it never is.
+    pub fn idle_pending(&self) -> u64 {
+        if self.kind.scan.is_some() { 0 } else { u64::MAX }
     }
 
     /// The bytes of one slot in both columns.

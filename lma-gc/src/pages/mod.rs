@@ -12,4 +12,4 @@ mod type_map;
 pub(crate) use allocator::{Allocator, Tally, Vacancy};
 pub(crate) use format::Format;
 pub(crate) use page::{PageList, PageRef};
-pub(crate) use pool::Pool;
+pub(crate) use pool::{Pool, Scope};

@@ -3,13 +3,15 @@
 //! | `occupied` | `white` | stamp | The slot is |
 //! |---|---|---|---|
 //! | 0 | 0 | free | free |
-//! | 1 | any | free or unborn | in an allocator's run; never while collecting |
-//! | 1 | 1 | live | live, and while marking not yet reached |
-//! | 1 | 0 | live | live, and while marking reached |
+//! | 1 | 1 | free or unborn | in an allocator's run; never while collecting |
+//! | 1 | 1 | live | live, and not marked: young, or not yet reached by a full marking |
+//! | 1 | 0 | live | live and marked |
 //! | 0 | 1 | free | dead but not yet dropped; only in a page on the doomed list |
 //!
-//! While marking, an object awaits its scan if it is `unscanned` and no longer `white`.
+//! `unscanned` is clear only for a marked object that has been scanned and not recorded since. A
+//! marked object with that bit set is *pending*.
 
+use core::any::TypeId;
 use core::cell::Cell;
 use core::ops::Deref;
 use core::ptr::NonNull;
@@ -17,6 +19,7 @@ use core::ptr::NonNull;
 use lma_layout::Column;
 
 use super::Format;
+use crate::Object;
 use crate::bits::{WORD, lowest};
 use crate::directory::{Address, Directory, Entry, Stamp};
 use crate::gc::RawHandle;
@@ -34,9 +37,12 @@ pub(crate) struct Page {
     pub payload_buffers: Cell<Option<usize>>,
     /// The link of the [`PageList`] that the page is on.
     next: Cell<Option<PageRef>>,
+    /// Whether it is on the marker's list of pages that can change unseen, and its link there.
+    pub is_volatile: Cell<bool>,
+    pub next_volatile: Cell<Option<PageRef>>,
     /// The link of the marker's queue.
     pub next_queued: Cell<Option<PageRef>>,
-    /// One bit for each bitmap word with an object that awaits its scan.
+    /// One bit for each bitmap word that may have a pending object.
     pub pending: Cell<u64>,
 }
 
@@ -110,15 +116,19 @@ impl PageRef {
                 payload_buffers: Cell::new(None),
                 next: Cell::new(None),
                 next_queued: Cell::new(None),
-                pending: Cell::new(0),
+                is_volatile: Cell::new(false),
+                next_volatile: Cell::new(None),
+                pending: Cell::new(format.idle_pending()),
             });
             page.bitmap_start(0).write_bytes(0, BITMAPS * page.words());
+            page.bitmap_start(1).write_bytes(0xff, page.words());
             page.bitmap_start(BITMAPS).cast::<Stamp>().write_bytes(0xff, capacity);
             page.number.set(directory.install(Entry {
-                type_id: format.key.type_id,
+                token: format.token,
                 first,
                 stamps: page.bitmap_start(BITMAPS).cast(),
-                marks: page.bitmap_start(0),
+                white: page.bitmap_start(0).cast(),
+                unscanned: page.bitmap_start(1).cast(),
                 capacity: capacity as u32,
                 stride: format.strides.topology as u32,
                 generation: 0,
@@ -142,13 +152,27 @@ impl PageRef {
     /// The page that an entry describes, unless it is vacant.
     #[inline(always)]
     pub fn of(entry: &Entry) -> Option<Self> {
+        // SAFETY: it is not vacant.
+        entry.has(0).then(|| unsafe { Self::of_unchecked(entry) })
+    }
+
+    /// # Safety
+    ///
+    /// The entry must not be vacant.
+    #[inline(always)]
+    pub unsafe fn of_unchecked(entry: &Entry) -> Self {
         // SAFETY: only `create` installs entries, and there the first bitmap follows the header.
-        (entry.capacity != 0).then(|| Self(unsafe { entry.marks.cast::<Page>().sub(1) }))
+        Self(unsafe { entry.white.cast::<Page>().sub(1) })
+    }
+
+    /// The page with this number, if there is one.
+    pub fn numbered(number: usize, directory: &Directory) -> Option<Self> {
+        Self::of(&directory.entry(number)?)
     }
 
     /// The pages whose numbers exist now, as they are when their turn comes.
     pub fn all(directory: &Directory) -> impl DoubleEndedIterator<Item = Self> {
-        (0..directory.len()).filter_map(|number| Self::of(&directory.entry(number)?))
+        (0..directory.len()).filter_map(|number| Self::numbered(number, directory))
     }
 
     #[inline(always)]
@@ -193,6 +217,12 @@ impl PageRef {
         }
     }
 
+    /// Whether its objects are `T`s.
+    #[inline(always)]
+    pub fn holds<T: Object + ?Sized>(self) -> bool {
+        T::IS_ANY || self.format.key.type_id == TypeId::of::<T>()
+    }
+
     /// The handle of the object in `slot`, if there is one.
     #[inline]
     pub fn handle(self, slot: usize) -> Option<RawHandle> {
@@ -203,6 +233,19 @@ impl PageRef {
     #[inline]
     pub fn free_in(self, word: usize) -> u64 {
         !self.occupied()[word].get() & lowest(self.capacity - word * WORD)
+    }
+
+    /// Makes free `slots` of one bitmap word occupied and white.
+    #[inline]
+    pub fn occupy(self, word: usize, slots: u64) {
+        self.occupied()[word].update(|occupied| occupied | slots);
+        self.white()[word].update(|white| white | slots);
+    }
+
+    /// Frees `slots` of one bitmap word that never came to hold objects.
+    pub fn vacate(self, word: usize, slots: u64) {
+        self.occupied()[word].update(|occupied| occupied & !slots);
+        self.white()[word].update(|white| white & !slots);
     }
 
     pub fn count_occupied(self) -> usize {
@@ -218,10 +261,12 @@ impl PageRef {
 }
 
 /// A stack of pages, linked through their headers. A page is on one list at most.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct PageList(Option<PageRef>);
 
 impl PageList {
+    pub const EMPTY: Self = Self(None);
+
     pub fn push(&mut self, page: PageRef) {
         page.next.set(self.0.replace(page));
     }
@@ -234,7 +279,6 @@ impl PageList {
         self.0
     }
 
-    #[cfg(feature = "alloc")]
     pub fn iter(self) -> impl Iterator<Item = PageRef> {
         core::iter::successors(self.0, |page| page.next.get())
     }

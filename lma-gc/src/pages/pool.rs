@@ -1,7 +1,7 @@
 //! The owner of a heap's pages.
 
 use super::format::Key;
-use super::type_map::TypeMap;
+use super::type_map::{TypeMap, Vacant};
 use super::{Format, PageList, PageRef};
 use crate::Error;
 use crate::directory::Directory;
@@ -15,7 +15,15 @@ const LARGEST_PAGE: usize = 128 << 10;
 /// A new page takes at most this share of the room that is left, so that all types get some.
 const PAGES_PER_ROOM: usize = 16;
 
-#[derive(Clone, Copy, Default)]
+/// Which objects a collection may free.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// Those that have been allocated since the last collection.
+    Young,
+    Full,
+}
+
+#[derive(Clone, Copy)]
 struct Class {
     /// Pages with free slots, which no allocator has.
     available: PageList,
@@ -23,10 +31,16 @@ struct Class {
     page_bytes: usize,
 }
 
+impl Vacant for Class {
+    const VACANT: Self = Self { available: PageList::EMPTY, page_bytes: 0 };
+}
+
 /// Owns the memory, and with it the pages in the one directory that is passed to its methods.
 pub(crate) struct Pool {
     pub memory: Memory,
     classes: TypeMap<Class>,
+    /// The pages that have been lent since the last sweep: the only ones with young objects.
+    opened: PageList,
     /// Pages with dead objects that are yet to be dropped.
     pub doomed: PageList,
     /// The bytes of all slots, whether free or not.
@@ -35,7 +49,13 @@ pub(crate) struct Pool {
 
 impl Pool {
     pub fn new(memory: Memory) -> Self {
-        Self { memory, classes: TypeMap::EMPTY, doomed: PageList::default(), slot_bytes: 0 }
+        Self {
+            memory,
+            classes: TypeMap::new(&TypeMap::UNUSED),
+            opened: PageList::EMPTY,
+            doomed: PageList::EMPTY,
+            slot_bytes: 0,
+        }
     }
 
     pub fn slot_bytes(&self) -> usize {
@@ -47,12 +67,24 @@ impl Pool {
         self.classes.len()
     }
 
-    /// Gives a page with free slots, which is on no list.
+    /// Gives a page with free slots, which nobody else gets before the next sweep.
     ///
     /// # Safety
     ///
     /// `directory` must be the pool's own, and must not be used once the pool has been dropped.
     pub unsafe fn lend(&mut self, format: Format, directory: &Directory) -> Result<PageRef, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.find_page(format, directory) }.inspect(|&page| self.opened.push(page))
+    }
+
+    /// # Safety
+    ///
+    /// As for [`lend`](Self::lend).
+    unsafe fn find_page(
+        &mut self,
+        format: Format,
+        directory: &Directory,
+    ) -> Result<PageRef, Error> {
         // SAFETY: the map and the memory live and die together.
         let class = unsafe { self.classes.get_or_insert(format.key, &mut self.memory) }?;
         if let Some(page) = class.available.pop() {
@@ -83,11 +115,33 @@ impl Pool {
         self.classes.get(format.key).is_some_and(|class| class.available.first().is_some())
     }
 
-    /// Empties the lists of available pages, for a sweep to fill again.
-    pub fn forget_available(&mut self) {
+    /// Calls `each` with the pages that may have objects in `scope`.
+    pub fn for_each_in(&self, scope: Scope, directory: &Directory, each: impl FnMut(PageRef)) {
+        match scope {
+            Scope::Young => self.opened.iter().for_each(each),
+            Scope::Full => PageRef::all(directory).for_each(each),
+        }
+    }
+
+    /// Takes those same pages off their lists, and hands each to `sweep`, the oldest last. None may
+    /// be doomed.
+    pub fn recall(
+        &mut self,
+        scope: Scope,
+        directory: &Directory,
+        mut sweep: impl FnMut(&mut Self, PageRef),
+    ) {
+        let mut opened = core::mem::replace(&mut self.opened, PageList::EMPTY);
         for class in self.classes.values_mut() {
             // A format that was busy once need not get large pages for ever.
-            *class = Class { available: PageList::default(), page_bytes: class.page_bytes / 4 };
+            class.page_bytes /= 2;
+            if scope == Scope::Full {
+                class.available = PageList::EMPTY;
+            }
+        }
+        match scope {
+            Scope::Young => core::iter::from_fn(|| opened.pop()).for_each(|page| sweep(self, page)),
+            Scope::Full => PageRef::all(directory).rev().for_each(|page| sweep(self, page)),
         }
     }
 

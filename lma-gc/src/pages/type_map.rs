@@ -2,6 +2,7 @@
 
 use core::any::TypeId;
 use core::hash::{Hash, Hasher};
+use core::ptr::NonNull;
 
 use super::format::Key;
 use crate::Error;
@@ -9,8 +10,23 @@ use crate::regions::{Memory, Table};
 
 /// Open addressing, in a table that is at most half full and whose length is a power of two.
 pub(super) struct TypeMap<V> {
-    buckets: Table<(Key, V)>,
+    /// The first bucket, and the offset of the last in bytes. An empty map has a constant one.
+    first: NonNull<Bucket<V>>,
+    last_offset: usize,
+    buckets: Table<Bucket<V>>,
     len: usize,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(super) struct Bucket<V> {
+    value: V,
+    key: Key,
+}
+
+/// The value in a bucket that is not in use, and the first in one that is.
+pub(super) trait Vacant: Copy + 'static {
+    const VACANT: Self;
 }
 
 const VACANT: Key = Key { type_id: TypeId::of::<Key>(), class: 1 };
@@ -34,46 +50,84 @@ impl Hasher for Identity {
     }
 }
 
-impl<V: Copy + Default> TypeMap<V> {
-    pub const EMPTY: Self = Self { buckets: Table::EMPTY, len: 0 };
+#[inline(always)]
+fn hash(key: Key) -> usize {
+    let mut hasher = Identity(u64::from(key.class).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40);
+    key.type_id.hash(&mut hasher);
+    hasher.finish() as u16 as usize
+}
+
+impl<V: Vacant> TypeMap<V> {
+    pub const UNUSED: Bucket<V> = Bucket { value: V::VACANT, key: VACANT };
+
+    /// An empty map. `unused` is for `guess` to find.
+    pub const fn new(unused: &'static Bucket<V>) -> Self {
+        const { assert!(size_of::<Bucket<V>>().is_power_of_two()) };
+        Self { first: NonNull::from_ref(unused), last_offset: 0, buckets: Table::EMPTY, len: 0 }
+    }
+
+    /// The value in the first bucket in which `key` is looked for. It may be another key's, or a
+    /// vacant one, which must not be written.
+    #[inline(always)]
+    pub fn guess(&self, key: Key) -> NonNull<V> {
+        let offset = (hash(key) * size_of::<Bucket<V>>()) & self.last_offset;
+        // SAFETY: the offset is that of a bucket, which starts with its value.
+        unsafe { self.first.byte_add(offset).cast() }
+    }
+
+    fn home(&self, key: Key) -> usize {
+        hash(key) & self.buckets.len().wrapping_sub(1)
+    }
 
     /// The bucket that has `key`, or else the one that would.
-    #[inline(always)]
+    #[inline]
     fn probe(&self, key: Key) -> Result<usize, usize> {
-        let mut hasher = Identity(u64::from(key.class).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40);
-        key.type_id.hash(&mut hasher);
-        let mask = self.buckets.len().wrapping_sub(1);
-        let mut index = hasher.finish() as usize & mask;
-        while let Some((found, _)) = self.buckets.get(index) {
-            if found.type_id == key.type_id && (key.class == Key::SIZED || found.class == key.class)
-            {
+        let mut index = self.home(key);
+        while let Some(bucket) =
+            self.buckets.get(index).filter(|bucket| bucket.key.class != VACANT.class)
+        {
+            if bucket.key == key {
                 return Ok(index);
             }
-            core::hint::cold_path();
-            if found.class == VACANT.class {
-                break;
-            }
-            index = (index + 1) & mask;
+            index = (index + 1) & (self.buckets.len() - 1);
         }
         Err(index)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get(&mut self, key: Key) -> Option<&mut V> {
         let index = self.probe(key).ok()?;
-        Some(&mut self.buckets[index].1)
+        Some(&mut self.buckets[index].value)
+    }
+
+    /// Like `get`, and makes the next `guess` right.
+    #[inline]
+    pub fn promote(&mut self, key: Key) -> Option<&mut V> {
+        let (index, home) = (self.probe(key).ok()?, self.home(key));
+        if index != home {
+            // The other key moves on over buckets that are all in use, so it is still found.
+            self.buckets.swap(index, home);
+        }
+        Some(&mut self.buckets[home].value)
     }
 
     /// # Safety
     ///
     /// `memory` must be the same on each call, and outlive every use of the map.
     pub unsafe fn get_or_insert(&mut self, key: Key, memory: &mut Memory) -> Result<&mut V, Error> {
-        if self.probe(key).is_err() && 2 * self.len >= self.buckets.len() {
+        let index = self.probe(key);
+        // A small table grows to keep each key at home, if memory is plentiful.
+        let crowded = index.is_err_and(|index| index != self.home(key)) && self.buckets.len() < 128;
+        if index.is_err()
+            && (2 * self.len >= self.buckets.len() || crowded && memory.room() > 1 << 20)
+        {
             let len = (2 * self.buckets.len()).max(4);
             // SAFETY: the caller vouches for `memory`, from which the old table came too.
             unsafe {
-                let buckets = Table::from_fn(memory, len, |_| (VACANT, V::default()))?;
-                let old = core::mem::replace(self, Self { buckets, len: 0 });
+                let buckets = Table::from_fn(memory, len, |_| Self::UNUSED)?;
+                let last_offset = (len - 1) * size_of::<Bucket<V>>();
+                let grown = Self { first: buckets.first_item(), last_offset, buckets, len: 0 };
+                let old = core::mem::replace(self, grown);
                 old.iter().for_each(|(key, value)| *self.claim(key) = *value);
                 old.buckets.free(memory);
             }
@@ -83,11 +137,11 @@ impl<V: Copy + Default> TypeMap<V> {
 
     fn claim(&mut self, key: Key) -> &mut V {
         let index = self.probe(key).unwrap_or_else(|vacant| {
-            self.buckets[vacant].0 = key;
+            self.buckets[vacant].key = key;
             self.len += 1;
             vacant
         });
-        &mut self.buckets[index].1
+        &mut self.buckets[index].value
     }
 
     pub fn len(&self) -> usize {
@@ -95,11 +149,17 @@ impl<V: Copy + Default> TypeMap<V> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Key, &V)> {
-        self.buckets.iter().filter(|(key, _)| *key != VACANT).map(|(key, value)| (*key, value))
+        self.buckets
+            .iter()
+            .filter(|bucket| bucket.key != VACANT)
+            .map(|bucket| (bucket.key, &bucket.value))
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
-        self.buckets.iter_mut().filter(|(key, _)| *key != VACANT).map(|(_, value)| value)
+        self.buckets
+            .iter_mut()
+            .filter(|bucket| bucket.key != VACANT)
+            .map(|bucket| &mut bucket.value)
     }
 
     #[cfg(feature = "alloc")]

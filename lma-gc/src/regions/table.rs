@@ -36,6 +36,11 @@ impl<T: Copy> Table<T> {
         Ok(Self { items: NonNull::slice_from_raw_parts(first, len), block: Some(block) })
     }
 
+    /// A pointer to the first item that is good for all of them.
+    pub fn first_item(&self) -> NonNull<T> {
+        self.items.cast()
+    }
+
     /// # Safety
     ///
     /// The table must have been made from `memory`.

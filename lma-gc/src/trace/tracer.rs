@@ -64,12 +64,22 @@ enum Purpose<'a> {
     Measure,
 }
 
+/// The ways in which what has been scanned could gain a handle through a shared reference.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mutability {
+    /// In a cell or lock, which takes a reference to the value.
+    pub cells: bool,
+    /// Behind a shared pointer or a hand-written scanner, which takes nothing that the heap can see.
+    pub unseen: bool,
+}
+
 /// What a [`Trace`] implementation passes on to the values that it holds.
 pub struct Tracer<'a> {
     purpose: Purpose<'a>,
     buffer_bytes: usize,
     depth: u32,
     access: Access,
+    mutability: Mutability,
     /// The type of something that could not be scanned, which makes the scan incomplete.
     unreadable: Option<&'static str>,
     #[cfg(feature = "alloc")]
@@ -160,6 +170,7 @@ impl<'a> Tracer<'a> {
             buffer_bytes: 0,
             depth: 0,
             access: Access::Shared,
+            mutability: Mutability::default(),
             unreadable: None,
             #[cfg(feature = "alloc")]
             backlog: Backlog::default(),
@@ -207,6 +218,25 @@ impl<'a> Tracer<'a> {
         mem::take(&mut self.buffer_bytes)
     }
 
+    /// What the scans have met since the last call.
+    #[inline]
+    pub(crate) fn take_mutability(&mut self) -> Mutability {
+        self.settle();
+        mem::take(&mut self.mutability)
+    }
+
+    /// Notes that what follows lies in a cell.
+    #[inline(always)]
+    pub(crate) fn meet_cell<T: Trace>(&mut self) {
+        self.mutability.cells |= !T::type_is_leaf();
+    }
+
+    /// Notes that what follows can change in ways that the heap cannot see.
+    #[inline(always)]
+    pub(crate) fn meet_unseen(&mut self) {
+        self.mutability.unseen = true;
+    }
+
     /// Ends the scan, and gives the bytes of buffers reported unless something was left out.
     pub(crate) fn finish(mut self) -> Result<usize, Error> {
         self.flush();
@@ -230,12 +260,12 @@ impl<'a> Tracer<'a> {
         self.unreadable = Some(type_name::<T>());
     }
 
-    /// Runs `scan` on something known to hold no handles, so that a lock in it stops nothing.
+    /// Runs `scan` on something known to hold no handles, so that its locks and sharing do not matter.
     #[inline(always)]
     pub(crate) fn measure(&mut self, scan: impl FnOnce(&mut Self)) {
-        let unreadable = self.unreadable;
+        let outer = (self.unreadable, self.mutability);
         scan(self);
-        self.unreadable = unreadable;
+        (self.unreadable, self.mutability) = outer;
     }
 
     /// Runs `scan` on what lies behind a pointer: now, or when the tracer settles if this is deep.
@@ -300,6 +330,7 @@ impl<'a> Tracer<'a> {
         if target.is_leaf() {
             return;
         }
+        self.meet_unseen();
         // A reference that starts a visit, as in `&(&stack, &frames)`, is not worth an allocation.
         #[cfg(feature = "alloc")]
         if (self.depth > 0 || self.access == Access::Exclusive)
@@ -325,6 +356,7 @@ impl<'a> Tracer<'a> {
         if target.is_leaf() {
             return;
         }
+        self.meet_unseen();
         if sole {
             // SAFETY: the only pointer to `target` owns it, just as a box would.
             unsafe { self.descend(move |tracer| target.scan(tracer)) };
@@ -345,6 +377,7 @@ impl<'a> Tracer<'a> {
     where
         T: Trace + ?Sized,
     {
+        self.mutability.cells = true;
         core::cfg_select! {
             feature = "alloc" => {
                 let guarded = Guarded { height: self.backlog.height(), guard: Some(guard), tracer: self };

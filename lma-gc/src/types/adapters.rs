@@ -34,7 +34,10 @@ unsafe impl<T: 'static> Managed for Skipped<T> {
 }
 
 impl<T: Trace> Trace for Traced<T> {
-    scanner!(|Self(value), tracer| value.scan(tracer));
+    scanner!(|Self(value), tracer| {
+        tracer.meet_unseen();
+        value.scan(tracer);
+    });
 }
 
 // SAFETY: the custom scanner reads the value as what it is.

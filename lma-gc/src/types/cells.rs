@@ -15,7 +15,10 @@ use crate::Trace;
 // Scans a copy, which a hand-written scanner cannot overwrite. A `Copy` type owns nothing, so what
 // the tracer defers lies behind references and outlives the copy.
 impl<T: Trace + Copy> Trace for Cell<T> {
-    scanner!(|cell, tracer| cell.get().scan(tracer));
+    scanner!(|cell, tracer| {
+        tracer.meet_cell::<T>();
+        cell.get().scan(tracer);
+    });
     leaf_if!(T::type_is_leaf());
 }
 
@@ -23,13 +26,16 @@ impl<T: Trace + Copy> Trace for Cell<T> {
 unsafe impl<T: Managed + Copy> Managed for Cell<T> {
     const DESCRIPTOR: &'static Descriptor =
         sequence!(Holding::Guarded, ["": T], |cell, _, each| project_each([&cell.get()], each));
-    holds!(inline T);
+    holds!(in_cell T);
 }
 
 macro_rules! once {
     ($cell:ident) => {
         impl<T: Trace> Trace for $cell<T> {
-            scanner!(|cell, tracer| scan_each(cell.get(), tracer));
+            scanner!(|cell, tracer| {
+                tracer.meet_cell::<T>();
+                scan_each(cell.get(), tracer);
+            });
             leaf_if!(T::type_is_leaf());
         }
 
@@ -37,7 +43,7 @@ macro_rules! once {
         unsafe impl<T: Managed> Managed for $cell<T> {
             const DESCRIPTOR: &'static Descriptor =
                 sequence!(Holding::Owned, ["": T], |cell, _, each| project_each(cell.get(), each));
-            holds!(inline T);
+            holds!(in_cell T);
         }
     };
 }
@@ -147,7 +153,7 @@ macro_rules! lock {
                     }
                     Ok(())
                 });
-            holds!(inline T);
+            holds!(in_cell T);
         }
     };
 }

@@ -8,12 +8,17 @@ pub struct Contents {
     may_hold_handles: bool,
     has_handle_slots: bool,
     may_own_buffers: bool,
+    has_cells: bool,
 }
 
 impl Contents {
     /// Plain data.
-    pub const NOTHING: Self =
-        Self { may_hold_handles: false, has_handle_slots: false, may_own_buffers: false };
+    pub const NOTHING: Self = Self {
+        may_hold_handles: false,
+        has_handle_slots: false,
+        may_own_buffers: false,
+        has_cells: false,
+    };
     /// A handle.
     pub const HANDLE: Self =
         Self { may_hold_handles: true, has_handle_slots: true, ..Self::NOTHING };
@@ -28,7 +33,13 @@ impl Contents {
             may_hold_handles: self.may_hold_handles || other.may_hold_handles,
             has_handle_slots: self.has_handle_slots || other.has_handle_slots,
             may_own_buffers: self.may_own_buffers || other.may_own_buffers,
+            has_cells: self.has_cells || other.has_cells,
         }
+    }
+
+    /// The summary of a cell or lock with these contents.
+    pub const fn in_cell(self) -> Self {
+        Self { has_cells: self.may_hold_handles, ..self }
     }
 
     /// The summary of a type with all of these parts.
@@ -53,6 +64,11 @@ impl Contents {
     /// False only if no value owns memory outside the heap.
     pub const fn may_own_buffers(self) -> bool {
         self.may_own_buffers
+    }
+
+    /// Whether the type is known to have a cell or lock that may hold handles.
+    pub const fn has_cells(self) -> bool {
+        self.has_cells
     }
 
     /// Whether a scanner would have nothing to report.

@@ -15,6 +15,12 @@ macro_rules! holds {
         const INLINE: $crate::types::Contents = $crate::types::Contents::NOTHING$(.and(<$part>::INLINE))*;
         const CONTENTS: $crate::types::Contents = $crate::types::Contents::NOTHING$(.and(<$part>::CONTENTS))*;
     };
+    (in_cell $part:ty) => {
+        type Storage = $crate::types::Whole;
+        const OUTLINE: $crate::types::Contents = <$part>::OUTLINE.in_cell();
+        const INLINE: $crate::types::Contents = <$part>::INLINE.in_cell();
+        const CONTENTS: $crate::types::Contents = <$part>::CONTENTS.in_cell();
+    };
     (indirectly $($part:ty),*) => {
         type Storage = $crate::types::Whole;
         const OUTLINE: $crate::types::Contents = $crate::types::Contents::BUFFERS$(.and(<$part>::OUTLINE))*;

@@ -7,7 +7,7 @@ use core::ptr::{self, NonNull};
 
 use lma_layout::{Column, Descriptor, Link, Shape};
 
-use super::{Managed, Storage, Whole, link};
+use super::{Contents, Managed, Storage, Whole, link};
 use crate::Tracer;
 use crate::directory::{Address, Entry, Strides};
 
@@ -23,12 +23,13 @@ pub trait Object: Sealed + 'static {
     #[doc(hidden)]
     const TARGET: Option<Link>;
 
-    /// Whether objects of the type `id` are among these.
+    /// Whether this stands for objects of every type.
     #[doc(hidden)]
-    #[inline(always)]
-    fn includes(id: TypeId) -> bool {
-        id == TypeId::of::<Self>()
-    }
+    const IS_ANY: bool = false;
+
+    /// What such an object may hold.
+    #[doc(hidden)]
+    const HOLDS: Contents;
 
     /// The length of the object at `topology` if it is a slice or string, and otherwise zero.
     ///
@@ -88,6 +89,8 @@ pub(crate) struct Kind {
     pub first_edge: usize,
     /// Whether an object may own memory outside the heap.
     pub owns_buffers: bool,
+    /// Whether shared access passes the barrier too.
+    pub records_reads: bool,
 }
 
 /// A type that objects really have.
@@ -111,15 +114,13 @@ impl Entry {
 
 impl Object for dyn Any {
     const TARGET: Option<Link> = None;
-
-    #[inline(always)]
-    fn includes(_: TypeId) -> bool {
-        true
-    }
+    const IS_ANY: bool = true;
+    const HOLDS: Contents = Contents::UNKNOWN;
 }
 
 impl<T: Managed> Object for T {
     const TARGET: Option<Link> = Some(link::<T>);
+    const HOLDS: Contents = T::CONTENTS;
     const STRIDES: Option<Strides> = Some(Strides {
         topology: T::DESCRIPTOR.column(Column::Topology).size(),
         payload: T::DESCRIPTOR.column(Column::Payload).size(),
@@ -151,6 +152,7 @@ impl<T: Managed> Stored for T {
             destroy: if needs_drop::<T>() { Some(T::Storage::destroy) } else { None },
             first_edge: first_edge(T::DESCRIPTOR),
             owns_buffers: contents.may_own_buffers(),
+            records_reads: contents.has_cells(),
         }
     };
 }
@@ -190,6 +192,7 @@ macro_rules! slice_object {
     ([$($generics:tt)*] $ty:ty, $element:ty) => {
         impl<$($generics)*> Object for $ty {
             const TARGET: Option<Link> = Some(|| Self::KIND.descriptor);
+            const HOLDS: Contents = <$element as Managed>::CONTENTS;
 
             #[inline(always)]
             unsafe fn len_at(topology: NonNull<u8>) -> usize {
@@ -221,6 +224,7 @@ macro_rules! slice_object {
                 destroy: if needs_drop::<$element>() { Some(destroy_slice::<$element>) } else { None },
                 first_edge: 0,
                 owns_buffers: <$element as Managed>::CONTENTS.may_own_buffers(),
+                records_reads: <$element as Managed>::CONTENTS.has_cells(),
             };
         }
     };
