@@ -1,6 +1,7 @@
 use super::{failure, run, success};
 use crate::reader::MAX_NESTING;
 use crate::show::MAX_SHOWN;
+use crate::value::Value;
 
 /// A script that starts `x` as `first`, and replaces it with `next` that many `times`.
 fn iterate(first: &str, next: &str, times: usize) -> String {
@@ -54,6 +55,13 @@ fn every_way_to_grow_meets_the_memory_limit() {
         let recovered = success("out of memory: the limit is 32768 bytes\n2\n");
         assert_eq!(run(&["--memory-limit", "32k"], script), recovered, "{next}");
     }
+}
+
+#[test]
+fn a_list_stops_growing_before_it_passes_the_limit() {
+    let script = "(def x (list)) (try (while true (push x 1)) error (len x))";
+    let half_of_the_limit = (16 << 10) / size_of::<Value>();
+    assert_eq!(run(&["--memory-limit", "32K"], script), success(&format!("{half_of_the_limit}\n")));
 }
 
 #[test]

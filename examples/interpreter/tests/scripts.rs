@@ -3,6 +3,7 @@ use std::{fs, io};
 use lma_gc::Config;
 
 use super::{run, success};
+use crate::natives::Function;
 use crate::value::Value;
 use crate::{cli, natives, syntax};
 
@@ -46,14 +47,35 @@ fn an_error_lets_go_of_frames_and_temporaries() {
 }
 
 #[test]
-#[should_panic(expected = "interpreter/eval.rs")]
-fn stress_names_the_safepoint_that_freed_an_unheld_temporary() {
+fn a_loop_without_closure_calls_comes_to_a_safepoint() {
+    let script = "(def go true) (while go (fn () nil) (set go false)) (live-closures)";
+    assert_eq!(run(&["--stress"], script), success("0\n"));
+}
+
+/// Runs `script` under stress, with one more function, named `native`.
+fn run_with_native(script: &str, function: Function) -> Value {
     let mut output = io::sink();
     let mut vm = cli::start(Config::new().stress(true), &mut output);
-    natives::define(&mut vm, "careless", |vm, arguments| {
+    natives::define(&mut vm, "native", function);
+    vm.run(&syntax::parse(script.as_bytes(), 1).unwrap()).unwrap()
+}
+
+#[test]
+fn a_call_from_a_native_holds_its_callee_and_arguments() {
+    let length =
+        run_with_native("(native (fn () (compose (fn (x) (len x)) concat)))", |vm, arguments| {
+            let callee = vm.call(arguments[0], &[])?;
+            vm.call(callee, &[Value::Str(vm.heap.alloc_str("four"))])
+        });
+    assert_eq!(length.int().unwrap(), 4);
+}
+
+#[test]
+#[should_panic(expected = "interpreter/eval.rs")]
+fn stress_names_the_safepoint_that_freed_an_unheld_temporary() {
+    run_with_native("(native (fn () nil))", |vm, arguments| {
         let unheld = vm.heap.alloc_str("only a Rust local leads here");
         vm.call(arguments[0], &[])?;
         Ok(Value::Bool(vm.heap[unheld].is_empty()))
     });
-    vm.run(&syntax::parse(b"(careless (fn () nil))", 1).unwrap()).unwrap();
 }
