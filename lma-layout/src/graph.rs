@@ -1,18 +1,60 @@
-//! Walks over the types that a descriptor leads to.
+//! Walks over the types that a descriptor leads to. None of them recurses.
 
 use alloc::collections::BTreeSet;
+use alloc::string::String;
 use alloc::vec::Vec;
+use alloc::{format, vec};
 
-use crate::{Descriptor, Link, Shape};
+use crate::{Descriptor, Link, Reference, Shape};
+
+/// What one type is to another that mentions it.
+#[derive(Clone, Copy)]
+pub(crate) enum Role {
+    Field(&'static str),
+    Member { variant: &'static str, field: &'static str },
+    Element,
+    Tag,
+    Target,
+}
+
+impl Role {
+    /// How a message names the field, if this is one.
+    pub(crate) fn field(self) -> Option<String> {
+        match self {
+            Self::Field(name) => Some(name.into()),
+            Self::Member { variant, field } => Some(format!("{variant}.{field}")),
+            Self::Element | Self::Tag | Self::Target => None,
+        }
+    }
+}
+
+/// One type's mention of another.
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub(crate) role: Role,
+    pub(crate) ty: &'static Descriptor,
+}
+
+fn edge(role: Role, link: Link) -> Edge {
+    Edge { role, ty: link() }
+}
 
 /// The types whose bytes lie within a value of `ty`, in declaration order.
-pub(crate) fn inline(ty: &Descriptor) -> Vec<Link> {
+pub(crate) fn inline(ty: &Descriptor) -> Vec<Edge> {
     match &ty.shape {
-        Shape::Struct(record) => record.fields.iter().map(|field| field.ty).collect(),
-        Shape::Array { element, .. } | Shape::Slice { element } => Vec::from([*element]),
+        Shape::Struct(record) => {
+            record.fields.iter().map(|field| edge(Role::Field(field.name), field.ty)).collect()
+        }
+        Shape::Array { element, .. } | Shape::Slice { element } => {
+            vec![edge(Role::Element, *element)]
+        }
         Shape::Enum(choice) => {
-            let members = choice.variants.iter().flat_map(|variant| variant.fields);
-            choice.tag.iter().map(|tag| tag.ty).chain(members.map(|member| member.ty)).collect()
+            let members = choice.variants.iter().flat_map(|variant| {
+                variant.fields.iter().map(|member| {
+                    edge(Role::Member { variant: variant.name, field: member.name }, member.ty)
+                })
+            });
+            choice.tag.iter().map(|tag| edge(Role::Tag, tag.ty)).chain(members).collect()
         }
         Shape::Scalar(_)
         | Shape::Opaque
@@ -23,29 +65,73 @@ pub(crate) fn inline(ty: &Descriptor) -> Vec<Link> {
 }
 
 /// The types that a value of `ty` holds, inline or in a container.
-pub(crate) fn held(ty: &Descriptor) -> Vec<Link> {
+pub(crate) fn held(ty: &Descriptor) -> Vec<Edge> {
     match &ty.shape {
-        Shape::Sequence(sequence) => sequence.parts.iter().map(|part| part.ty).collect(),
+        Shape::Sequence(sequence) => {
+            sequence.parts.iter().map(|part| edge(Role::Field(part.name), part.ty)).collect()
+        }
         _ => inline(ty),
     }
 }
 
+/// The types that a value of `ty` holds or refers to.
+pub(crate) fn linked(ty: &Descriptor) -> Vec<Edge> {
+    match ty.shape {
+        Shape::Reference(Reference { target: Some(target), .. }) => {
+            vec![edge(Role::Target, target)]
+        }
+        _ => held(ty),
+    }
+}
+
 /// `roots` and every type that `edges` leads to from them, once each, in depth-first preorder.
-pub(crate) fn reach(
+pub(crate) fn reach<F: Fn(&Descriptor) -> Vec<Edge>>(
     roots: &[&'static Descriptor],
-    edges: fn(&Descriptor) -> Vec<Link>,
-) -> impl Iterator<Item = &'static Descriptor> + use<> {
+    edges: F,
+) -> impl Iterator<Item = &'static Descriptor> + use<F> {
     let mut pending: Vec<_> = roots.iter().rev().copied().collect();
     let mut seen = BTreeSet::new();
     core::iter::from_fn(move || {
         loop {
             let ty = pending.pop()?;
             if seen.insert(ty.id) {
-                pending.extend(edges(ty).iter().rev().map(|link| link()));
+                pending.extend(edges(ty).iter().rev().map(|edge| edge.ty));
                 return Some(ty);
             }
         }
     })
+}
+
+/// `types` and all that lies within them, each after its own parts.
+///
+/// # Errors
+///
+/// If a type lies within itself: a type on the cycle, and the part of it that is on the cycle too.
+pub(crate) fn parts_first(
+    types: &[&'static Descriptor],
+) -> Result<Vec<&'static Descriptor>, (&'static Descriptor, Role)> {
+    let (mut entered, mut finished) = (BTreeSet::new(), BTreeSet::new());
+    let (mut order, mut stack) = (Vec::new(), Vec::new());
+    for &root in types {
+        if entered.insert(root.id) {
+            stack.push((root, inline(root).into_iter()));
+        }
+        while let Some((ty, parts)) = stack.last_mut() {
+            match parts.next() {
+                Some(part) if entered.insert(part.ty.id) => {
+                    stack.push((part.ty, inline(part.ty).into_iter()));
+                }
+                Some(part) if finished.contains(&part.ty.id) => {}
+                Some(part) => return Err((ty, part.role)),
+                None => {
+                    finished.insert(ty.id);
+                    order.push(*ty);
+                    stack.pop();
+                }
+            }
+        }
+    }
+    Ok(order)
 }
 
 /// Whether some value of `ty` may hold a reference.

@@ -2,6 +2,9 @@
 //!
 //! `#[derive(Managed)]` emits a [`Descriptor`] for each type. Users reach this crate as
 //! `lma_gc::layout`.
+//!
+//! Descriptors and the sums for columns need no allocator. The `alloc` feature adds all that walks
+//! a graph: validation, fingerprints, listings, the oracle scanner and the C header writer.
 
 #![no_std]
 
@@ -11,10 +14,17 @@ extern crate alloc;
 mod columns;
 #[allow(clippy::type_complexity, reason = "a signature reads best where it is documented")]
 mod descriptor;
+
 #[cfg(feature = "alloc")]
 mod graph;
 #[cfg(feature = "alloc")]
 pub mod oracle;
+#[cfg(feature = "alloc")]
+mod tagged;
+#[cfg(feature = "alloc")]
+mod validate;
 
 pub use columns::{Column, Place};
 pub use descriptor::*;
+#[cfg(feature = "alloc")]
+pub use validate::{Flaw, Invalid};

@@ -2,7 +2,10 @@
 
 #![allow(dead_code, unused_macros, unused_imports, reason = "each test file uses a part")]
 
+pub mod cc;
 mod containers;
+pub mod forge;
+pub mod zoo;
 
 use std::alloc::Layout;
 use std::marker::PhantomData;
@@ -44,7 +47,7 @@ macro_rules! record {
     }) => {
         $(#[$meta])*
         #[allow(dead_code)]
-        struct $name $(<$param>)? { $($field: $ty),* }
+        pub(crate) struct $name $(<$param>)? { $(pub $field: $ty),* }
 
         $crate::common::describe!([$($param: $crate::common::Described)?] $name $(<$param>)? =
             lma_layout::Shape::Struct(lma_layout::Struct {
@@ -70,7 +73,7 @@ macro_rules! choice {
     }) => {
         $(#[$meta])*
         #[allow(dead_code)]
-        enum $name { $($variant { $($field: $ty),* }),* }
+        pub(crate) enum $name { $($variant { $($field: $ty),* }),* }
 
         $crate::common::describe!([] $name = lma_layout::Shape::Enum(lma_layout::Enum {
             variants: &[$(lma_layout::Variant {
