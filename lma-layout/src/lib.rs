@@ -16,9 +16,13 @@ mod columns;
 mod descriptor;
 
 #[cfg(feature = "alloc")]
+mod fingerprint;
+#[cfg(feature = "alloc")]
 mod graph;
 #[cfg(feature = "alloc")]
 pub mod oracle;
+#[cfg(feature = "alloc")]
+mod short_name;
 #[cfg(feature = "alloc")]
 mod tagged;
 #[cfg(feature = "alloc")]
