@@ -20,7 +20,11 @@ mod fingerprint;
 #[cfg(feature = "alloc")]
 mod graph;
 #[cfg(feature = "alloc")]
+mod listing;
+#[cfg(feature = "alloc")]
 pub mod oracle;
+#[cfg(feature = "alloc")]
+mod parts;
 #[cfg(feature = "alloc")]
 mod short_name;
 #[cfg(feature = "alloc")]
