@@ -16,6 +16,8 @@ mod columns;
 mod descriptor;
 
 #[cfg(feature = "alloc")]
+mod c;
+#[cfg(feature = "alloc")]
 mod fingerprint;
 #[cfg(feature = "alloc")]
 mod graph;
@@ -32,6 +34,8 @@ mod tagged;
 #[cfg(feature = "alloc")]
 mod validate;
 
+#[cfg(feature = "alloc")]
+pub use c::{HeaderError, Obstacle, Unrepresentable, c_header};
 pub use columns::{Column, Place};
 pub use descriptor::*;
 #[cfg(feature = "alloc")]
