@@ -29,7 +29,7 @@ impl Obituaries {
         }
     }
 
-    #[inline]
+    #[cold]
     #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
     pub fn freed_at(&self, handle: RawHandle) -> Option<Site> {
         core::cfg_select! {

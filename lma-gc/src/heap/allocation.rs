@@ -7,8 +7,7 @@ use super::Heap;
 use crate::bits::{WORD, ones};
 use crate::error::or_raise;
 use crate::pages::{Format, Vacancy};
-use crate::trace::check_targets;
-use crate::types::{Storage, Stored};
+use crate::types::{Storage, Stored, Targets};
 use crate::{AllocError, Error, Gc, Managed, Tracer, Unsplit};
 
 /// Allocation never collects, and takes `&self`, so calls nest.
@@ -34,7 +33,7 @@ impl Heap {
     #[track_caller]
     fn alloc_small<T: Managed>(&self, mut value: T) -> Gc<T> {
         let format = &const { Format::of::<T>() };
-        if let Ok(0) = self.check(&value)
+        if self.targets().survey(&value).is_ok()
             && let Some(vacancy) = self.allocator.take_quickly(format)
         {
             // SAFETY: the slot is vacant and for a `T`, and the value is forgotten.
@@ -98,7 +97,7 @@ impl Heap {
         // SAFETY: nothing has been written to the slot.
         unsafe { unborn.vacancy.announce() };
         let mut value = make(handle_of(unborn.vacancy));
-        let buffers = self.check(&value)?;
+        let buffers = self.targets().admit(&value)?;
         // SAFETY: the slot is vacant and for a `T`, and the value is forgotten.
         unsafe { T::Storage::write(&mut value, unborn.vacancy.address) };
         mem::forget(value);
@@ -166,7 +165,7 @@ impl Heap {
         let mut buffers = 0usize;
         while written.len < len {
             let value = element(written.len);
-            buffers = buffers.saturating_add(self.check(&value)?);
+            buffers = buffers.saturating_add(self.targets().admit(&value)?);
             // SAFETY: the slot has room for `len` elements.
             unsafe { written.first.add(written.len).write(value) };
             written.len += 1;
@@ -182,7 +181,7 @@ impl Heap {
     #[inline(always)]
     unsafe fn store<T: Managed>(&self, value: &mut T) -> Result<Gc<T>, Error> {
         let format = &const { Format::of::<T>() };
-        let buffers = self.check(value)?;
+        let buffers = self.targets().admit(value)?;
         let vacancy = self.vacancy(format)?;
         // SAFETY: the slot is vacant and for a `T`, and the caller forgets the value.
         unsafe {
@@ -191,14 +190,9 @@ impl Heap {
         }
     }
 
-    /// Refuses a value with a stale handle, and gives the bytes of its buffers.
     #[inline(always)]
-    fn check<T: Managed>(&self, value: &T) -> Result<usize, Error> {
-        if const { T::CONTENTS.is_empty() } {
-            Ok(0)
-        } else {
-            check_targets(value, const { T::CONTENTS.may_own_buffers() }, &self.collector.directory)
-        }
+    fn targets(&self) -> Targets<'_> {
+        Targets(&self.collector.directory)
     }
 
     #[inline(always)]

@@ -87,13 +87,13 @@ pub struct Tracer<'a> {
 }
 
 /// Checks that the handles in a value on its way into the heap are alive, and gives the bytes of
-/// the buffers that it owns. Shared parts are left out: many objects may hold one large `Rc`.
+/// the buffers that it owns, or else a stale handle. Shared parts are left out: many objects may hold one large `Rc`.
 #[inline(always)]
 pub(crate) fn check_targets<T: Trace + ?Sized>(
     value: &T,
     may_own_buffers: bool,
     directory: &Directory,
-) -> Result<usize, Error> {
+) -> Result<usize, RawHandle> {
     let mut tracer = Tracer::checking(directory);
     // SAFETY: `value` stays borrowed until the tracer is gone, and its access is shared.
     unsafe { value.scan(&mut tracer) };
@@ -103,10 +103,7 @@ pub(crate) fn check_targets<T: Trace + ?Sized>(
         tracer.settle();
     }
     match tracer.purpose {
-        Purpose::Check { stale: Some(handle), .. } => Err(Error::StaleTarget {
-            holder: type_name::<T>(),
-            freed_at: directory.obituaries.freed_at(handle),
-        }),
+        Purpose::Check { stale: Some(handle), .. } => Err(handle),
         _ => Ok(tracer.buffer_bytes),
     }
 }

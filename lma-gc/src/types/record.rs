@@ -1,5 +1,6 @@
 //! Derived structs, and the raw views on which their generated accessors rest.
 
+use core::any::type_name;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
@@ -8,6 +9,8 @@ use lma_layout::Column;
 use super::Managed;
 use crate::directory::{Address, Directory};
 use crate::error::or_raise;
+use crate::Error;
+use crate::gc::RawHandle;
 use crate::trace::check_targets;
 
 /// A struct with generated accessors, which [`Heap::view`](crate::Heap::view) and
@@ -182,15 +185,33 @@ impl<'h, T: Managed> RawViewMut<'h, T> {
 
 /// The objects that a value may point to.
 #[derive(Clone, Copy)]
-pub struct Targets<'h>(&'h Directory);
+pub struct Targets<'h>(pub(crate) &'h Directory);
 
 impl Targets<'_> {
+    /// The bytes of the buffers that `value` owns, or else a stale handle in it.
+    #[inline(always)]
+    pub(crate) fn survey<F: Managed>(self, value: &F) -> Result<usize, RawHandle> {
+        if const { F::CONTENTS.is_empty() } {
+            return Ok(0);
+        }
+        check_targets(value, const { F::CONTENTS.may_own_buffers() }, self.0)
+    }
+
+    /// Like `survey`, with an error that explains.
+    #[inline(always)]
+    pub(crate) fn admit<F: Managed>(self, value: &F) -> Result<usize, Error> {
+        self.survey(value).map_err(|handle| Error::StaleTarget {
+            holder: type_name::<F>(),
+            freed_at: self.0.obituaries.freed_at(handle),
+        })
+    }
+
     /// Panics if `value` holds a stale handle.
     #[inline(always)]
     #[track_caller]
     pub(super) fn check<F: Managed>(self, value: &F) {
         if const { F::CONTENTS.may_hold_handles() } {
-            or_raise(check_targets(value, const { F::CONTENTS.may_own_buffers() }, self.0));
+            or_raise(self.admit(value));
         }
     }
 }
