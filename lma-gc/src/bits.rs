@@ -18,3 +18,10 @@ pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
 pub(crate) fn lowest(count: usize) -> u64 {
     if count < WORD { (1 << count) - 1 } else { u64::MAX }
 }
+
+/// The number of set bits. Most words are empty or full, and the target may have no instruction for
+/// the rest.
+#[inline]
+pub(crate) fn count(word: u64) -> usize {
+    if word.wrapping_add(1) <= 1 { word as usize & WORD } else { word.count_ones() as usize }
+}

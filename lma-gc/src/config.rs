@@ -34,6 +34,10 @@ pub struct Config {
     pub(crate) soft_limit: usize,
     pub(crate) port: &'static dyn RegionPort,
     pub(crate) generation_bits: u32,
+    #[cfg(feature = "std")]
+    pub(crate) markers: usize,
+    #[cfg(feature = "threads")]
+    pub(crate) handshake_timeout: Option<core::time::Duration>,
 }
 
 impl Config {
@@ -46,6 +50,10 @@ impl Config {
             soft_limit: usize::MAX,
             port: DEFAULT_PORT,
             generation_bits: 31,
+            #[cfg(feature = "std")]
+            markers: 1,
+            #[cfg(feature = "threads")]
+            handshake_timeout: None,
         }
     }
 
@@ -88,6 +96,27 @@ impl Config {
     /// Where the heap gets its memory.
     pub const fn port(mut self, port: &'static dyn RegionPort) -> Self {
         self.port = port;
+        self
+    }
+
+    /// How many threads may mark in a full collection, the collecting one included. The default is 1,
+    /// and more than 64 count as 64.
+    ///
+    /// The others are started only while a large heap has enough to share out, from the global
+    /// allocator; one that cannot start costs only speed. Objects with an `Rc`, an `Arc`, a reference
+    /// or a hand-written scanner on the way to their handles are left to the collecting thread.
+    #[cfg(feature = "std")]
+    pub const fn markers(mut self, threads: usize) -> Self {
+        self.markers = if threads > 64 { 64 } else { threads };
+        self
+    }
+
+    /// How long a collection of a [`SharedHeap`](crate::SharedHeap) waits for the other mutators to
+    /// reach a safepoint, before it gives up with [`Error::Postponed`](crate::Error::Postponed). By
+    /// default it waits for ever.
+    #[cfg(feature = "threads")]
+    pub const fn handshake_timeout(mut self, timeout: core::time::Duration) -> Self {
+        self.handshake_timeout = Some(timeout);
         self
     }
 

@@ -80,6 +80,55 @@ pub enum Error {
         /// The type of the cell or lock.
         type_name: &'static str,
     },
+    /// A mutator did not reach a safepoint in time, so there was no collection.
+    Postponed {
+        /// Its thread.
+        thread: ThreadName,
+    },
+    /// This thread has another running mutator of the heap, for which a collection would wait for ever.
+    AlreadyAttached,
+}
+
+/// The first 30 bytes of a thread's name, or else its id.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ThreadName {
+    len: u8,
+    bytes: [u8; 30],
+}
+
+impl ThreadName {
+    #[cfg(feature = "threads")]
+    pub(crate) fn new(name: Option<&str>, id: &dyn fmt::Debug) -> Self {
+        struct Truncating(ThreadName);
+
+        impl fmt::Write for Truncating {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                let rest = &mut self.0.bytes[self.0.len.into()..];
+                let fits = text.floor_char_boundary(rest.len());
+                rest[..fits].copy_from_slice(&text.as_bytes()[..fits]);
+                self.0.len += fits as u8;
+                Ok(())
+            }
+        }
+
+        let mut text = Truncating(Self { len: 0, bytes: [0; _] });
+        let _ = match name {
+            Some(name) => fmt::Write::write_str(&mut text, name),
+            None => fmt::write(&mut text, format_args!("{id:?}")),
+        };
+        text.0
+    }
+
+    /// The name as text.
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.bytes[..self.len.into()]).unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for ThreadName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
 }
 
 /// The size limit of one object: 1 TiB, or 1 GiB on a 32-bit target. It limits the length of a
@@ -89,23 +138,20 @@ pub const MAX_OBJECT_BYTES: usize = 1 << if usize::BITS < 64 { usize::BITS - 2 }
 /// The alignment limit of an object: 2 MiB.
 pub const MAX_ALIGN: usize = 2 << 20;
 
-impl Error {
-    /// The panicking twin of a `try_` call ends here.
-    #[cold]
-    #[inline(never)]
-    #[track_caller]
-    pub(crate) fn raise(self) -> ! {
-        panic!("{self}")
-    }
-}
-
 /// Unwraps, with the error's own message and the caller's location.
 #[inline(always)]
 #[track_caller]
-pub(crate) fn or_raise<T>(result: Result<T, Error>) -> T {
+pub(crate) fn or_raise<T>(result: Result<T, impl Into<Error>>) -> T {
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn raise(error: impl Into<Error>) -> ! {
+        panic!("{}", error.into())
+    }
+
     match result {
         Ok(value) => value,
-        Err(error) => error.raise(),
+        Err(error) => raise(error),
     }
 }
 
@@ -165,6 +211,15 @@ impl fmt::Display for Error {
             Self::OutOfMemory { requested } => {
                 write!(f, "out of memory: the region port cannot supply {requested} more bytes")
             }
+            Self::Postponed { thread } => write!(
+                f,
+                "the collection was postponed, because the thread {thread:?} did not reach a \
+                 safepoint in time: call `safepoint` more often there, and wait in `blocking`"
+            ),
+            Self::AlreadyAttached => f.write_str(
+                "this thread has another running mutator of the heap, and a collection would wait \
+                 for it for ever: drop that one, or use this one inside its `blocking`",
+            ),
             Self::OutOfHandles => {
                 f.write_str("out of handles: every page number is in use or has been retired")
             }

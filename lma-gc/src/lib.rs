@@ -31,9 +31,10 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `std` (default) | `alloc`, `mmap`, and `Managed` for the types of `std` |
+//! | `std` (default) | `alloc`, `mmap`, `SharedHeap`, parallel marking, and `Managed` for the types of `std` |
 //! | `alloc` | `Managed` for the types of `alloc`, the verifier, the stress setting, listings and C headers |
 //! | `mmap` | The region port that maps memory from the system, on Unix |
+//! | `futex` | `SharedHeap` without `std`, on Linux |
 //! | `smallvec`, `indexmap`, `hashbrown` | `Managed` for those crates' containers |
 //!
 //! With none of them, a heap runs in a [`BufferPort`].
@@ -49,11 +50,11 @@ extern crate std;
 mod bits;
 mod error;
 mod gc;
+mod sync;
 
 mod regions;
 
 mod directory;
-mod obituaries;
 
 mod trace;
 mod types;
@@ -72,12 +73,16 @@ mod collector;
 
 mod heap;
 
-pub use config::{Config, Mode};
-pub use error::{AllocError, Error, MAX_ALIGN, MAX_OBJECT_BYTES};
-pub use gc::{AnyGc, Gc};
-pub use heap::Heap;
+#[cfg(feature = "threads")]
+mod shared;
+
 #[cfg(feature = "alloc")]
-pub use heap::{Verified, Violation};
+pub use collector::{Verified, Violation};
+pub use config::{Config, Mode};
+pub use error::{AllocError, Error, MAX_ALIGN, MAX_OBJECT_BYTES, ThreadName};
+pub use gc::{AnyGc, Gc};
+pub use heap::{Exclusive, Heap, Local, SendHeap, Sendable, Sharing};
+pub use heap::{FitsIn, RootsIn};
 pub use lma_derive::Managed;
 pub use lma_layout as layout;
 #[cfg(feature = "alloc")]
@@ -86,8 +91,12 @@ pub use regions::GlobalAllocPort;
 pub use regions::MmapPort;
 pub use regions::{BufferPort, RegionPort};
 pub use roots::{Handle, Loan, LoanSet, Root};
+#[cfg(feature = "threads")]
+pub use shared::{Mutator, Shared, SharedHeap};
 pub use stats::Stats;
 pub use trace::{Trace, Tracer, for_each_handle};
+#[cfg(target_has_atomic = "64")]
+pub use types::AtomicGc;
 pub use types::{Fields, FieldsMut, Managed, Object, Record, Unsplit, View, ViewMut};
 
 #[doc(hidden)]

@@ -106,6 +106,17 @@ impl Pacer {
         (self.scope, self.budget) = (Scope::Full, self.budget.min(self.debt));
     }
 
+    /// Waits for as much again before the next attempt at a collection.
+    #[cfg(feature = "threads")]
+    pub fn postpone(&mut self) {
+        (self.budget, self.burst) = (self.debt.saturating_add(self.budget.max(MIN_NURSERY)), None);
+    }
+
+    /// What may be allocated before a collection is due.
+    pub fn credit(&self) -> usize {
+        self.budget.saturating_sub(self.debt)
+    }
+
     /// Whether safepoints have to call [`poll`](Self::poll).
     #[inline]
     pub fn wants_polls(&self) -> bool {

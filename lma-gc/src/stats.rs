@@ -30,6 +30,8 @@ pub struct Stats {
     pub young_collections: u64,
     /// Collections that freed nothing, because a scanner panicked or a shared cell was locked.
     pub abandoned_collections: u64,
+    /// Collections that never began, because a mutator did not reach a safepoint in time.
+    pub postponed_collections: u64,
 }
 
 impl Stats {

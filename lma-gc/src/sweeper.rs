@@ -1,6 +1,6 @@
 //! Frees the white objects, in two passes: first all of them die, and then their destructors run.
 
-use crate::bits::{WORD, ones};
+use crate::bits::{WORD, count, ones};
 use crate::directory::{Directory, Stamp};
 use crate::gc::RawHandle;
 use crate::pages::{PageRef, Pool, Scope, Tally};
@@ -12,15 +12,15 @@ use crate::regions::poison;
 /// # Safety
 ///
 /// `directory` must be the pool's own. White objects must be unused, no allocator may have a page,
-/// and no page may be doomed.
+/// no page may be doomed, and nobody else may be using the heap.
 pub(crate) unsafe fn condemn(scope: Scope, pool: &mut Pool, directory: &Directory) -> Tally {
     let mut freed = Tally::default();
     pool.recall(scope, directory, |pool, page| {
         let (mut dead, mut live) = (0, 0);
         for (occupied, white) in page.occupied().iter().zip(page.white()) {
             occupied.update(|occupied| occupied & !white.get());
-            dead += count_ones(white.get());
-            live += count_ones(occupied.get());
+            dead += count(white.get());
+            live += count(occupied.get());
         }
         freed += Tally::of(dead, &page.format);
         if dead != 0 && (page.format.kind.destroy.is_some() || poison::ENABLED) {
@@ -35,17 +35,9 @@ pub(crate) unsafe fn condemn(scope: Scope, pool: &mut Pool, directory: &Director
         // SAFETY: the page has been recalled from its list, and has nothing to drop.
         unsafe { pool.take_back(page, live, directory) };
     });
+    // SAFETY: the caller has the heap to itself.
+    unsafe { pool.release_unused(directory) };
     freed
-}
-
-/// Most words are empty or full, and the target may have no instruction for the rest.
-#[inline]
-fn count_ones(word: u64) -> usize {
-    match word {
-        0 => 0,
-        u64::MAX => WORD,
-        _ => word.count_ones() as usize,
-    }
 }
 
 fn clear_stamps(page: PageRef) {
@@ -57,28 +49,23 @@ fn clear_stamps(page: PageRef) {
     }
 }
 
-/// Runs the destructors of the doomed pages. After a panic, the next call carries on from there.
+/// Runs the destructors of a doomed page. After a panic, the next call carries on from there.
 ///
 /// # Safety
 ///
-/// `directory` must be the pool's own.
-pub(crate) unsafe fn bury(pool: &mut Pool, directory: &Directory) {
-    while let Some(page) = pool.doomed.first() {
-        for (word, undropped) in page.white().iter().enumerate() {
-            for bit in ones(undropped.get()) {
-                undropped.update(|undropped| undropped & !(1 << bit));
-                let address = page.address(word * WORD + bit);
-                if let Some(destroy) = page.format.kind.destroy {
-                    // SAFETY: the slot holds a dead object, and its bit has just been cleared.
-                    unsafe { destroy(address) };
-                }
-                poison::apply(address.topology, page.format.strides.topology);
-                poison::apply(address.payload, page.format.strides.payload);
+/// The page must have been doomed, and nobody else may be burying it.
+pub(crate) unsafe fn bury(page: PageRef) {
+    for (word, undropped) in page.white().iter().enumerate() {
+        for bit in ones(undropped.get()) {
+            undropped.update(|undropped| undropped & !(1 << bit));
+            let address = page.address(word * WORD + bit);
+            if let Some(destroy) = page.format.kind.destroy {
+                // SAFETY: the slot holds a dead object, and its bit has just been cleared.
+                unsafe { destroy(address) };
             }
+            poison::apply(address.topology, page.format.strides.topology);
+            poison::apply(address.payload, page.format.strides.payload);
         }
-        pool.doomed.pop();
-        // SAFETY: the page has left the only list that it was on, and has nothing left to drop.
-        unsafe { pool.take_back(page, page.count_occupied(), directory) };
     }
 }
 

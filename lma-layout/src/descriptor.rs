@@ -97,6 +97,8 @@ pub struct Reference {
 pub enum SlotKind {
     /// Keeps it alive.
     Strong,
+    /// Keeps it alive, and is only ever accessed atomically.
+    Atomic,
 }
 
 /// The fields of a struct or tuple.

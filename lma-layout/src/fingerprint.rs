@@ -80,6 +80,7 @@ impl Hash {
             Shape::Reference(reference) => {
                 self.word(match reference.kind {
                     SlotKind::Strong => "strong",
+                    SlotKind::Atomic => "atomic",
                 });
                 self.number(reference.nullable.into());
                 self.number(reference.target.is_some().into());

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
-use crate::{Descriptor, Link, Reference, Shape};
+use crate::{Descriptor, Holding, Link, Reference, Sequence, Shape};
 
 /// What one type is to another that mentions it.
 #[derive(Clone, Copy)]
@@ -137,4 +137,17 @@ pub(crate) fn parts_first(
 /// Whether some value of `ty` may hold a reference.
 pub(crate) fn holds_references(ty: &'static Descriptor) -> bool {
     reach(&[ty], held).any(|ty| matches!(ty.shape, Shape::Reference(_) | Shape::Custom(_)))
+}
+
+impl Descriptor {
+    /// Whether a value is the only way to its parts, and descriptors tell all about them: there is no
+    /// shared pointer and no hand-written scanner in it.
+    pub fn is_self_contained(&'static self) -> bool {
+        !reach(&[self], held).any(|ty| {
+            matches!(
+                ty.shape,
+                Shape::Custom(_) | Shape::Sequence(Sequence { holding: Holding::Shared(_), .. })
+            )
+        })
+    }
 }

@@ -166,6 +166,7 @@ fn slot_note(reference: &Reference) -> String {
     let target = reference.target.map_or("any type".into(), |link| short_name((link().name)()));
     let kind = match reference.kind {
         SlotKind::Strong => "strong",
+        SlotKind::Atomic => "atomic",
     };
     format!(" -> {target} ({kind}{})", if reference.nullable { ", nullable" } else { "" })
 }

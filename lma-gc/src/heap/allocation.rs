@@ -3,22 +3,22 @@
 use core::mem;
 use core::ptr::{self, NonNull};
 
-use super::Heap;
-use crate::bits::{WORD, ones};
+use super::{FitsIn, Heap, Sharing};
+use crate::collector::Collector;
 use crate::error::or_raise;
-use crate::pages::{Format, Vacancy};
-use crate::types::{Storage, Stored, Targets};
-use crate::{AllocError, Error, Gc, Managed, Tracer, Unsplit};
+use crate::pages::{Allocator, Format, Vacancy};
+use crate::types::{Storage, Stored};
+use crate::{AllocError, Error, Gc, Managed, Unsplit};
 
 /// Allocation never collects, and takes `&self`, so calls nest.
 ///
 /// Each call panics where its `try_` form gives an error: if a value holds a stale handle, if the
 /// object is too large, or if the quota or the port has no room for it.
-impl Heap {
+impl<S: Sharing> Heap<S> {
     /// Moves `value` into the heap.
     #[inline(always)]
     #[track_caller]
-    pub fn alloc<T: Managed>(&self, mut value: T) -> Gc<T> {
+    pub fn alloc<T: Managed + FitsIn<S>>(&self, mut value: T) -> Gc<T> {
         if const { size_of::<T>() <= 64 && !T::CONTENTS.may_own_buffers() } {
             return self.alloc_small(value);
         }
@@ -31,7 +31,7 @@ impl Heap {
     /// Leaves all that is rare to one last call, so that the caller need keep nothing in its frame.
     #[inline(always)]
     #[track_caller]
-    fn alloc_small<T: Managed>(&self, mut value: T) -> Gc<T> {
+    fn alloc_small<T: Managed + FitsIn<S>>(&self, mut value: T) -> Gc<T> {
         let format = &const { Format::of::<T>() };
         if self.targets().survey(&value).is_ok()
             && let Some(vacancy) = self.allocator.take_quickly(format)
@@ -43,19 +43,20 @@ impl Heap {
                 return self.publish(vacancy, format, 0);
             }
         }
+        core::hint::cold_path();
         self.alloc_slowly(value)
     }
 
     #[cold]
     #[inline(never)]
     #[track_caller]
-    fn alloc_slowly<T: Managed>(&self, value: T) -> Gc<T> {
-        or_raise(self.try_alloc(value).map_err(Error::from))
+    fn alloc_slowly<T: Managed + FitsIn<S>>(&self, value: T) -> Gc<T> {
+        or_raise(self.try_alloc(value))
     }
 
     /// Like [`alloc`](Self::alloc), but hands the value back on failure.
     #[inline]
-    pub fn try_alloc<T: Managed>(&self, mut value: T) -> Result<Gc<T>, AllocError<T>> {
+    pub fn try_alloc<T: Managed + FitsIn<S>>(&self, mut value: T) -> Result<Gc<T>, AllocError<T>> {
         // SAFETY: the value is forgotten if this succeeds.
         match unsafe { self.store(&mut value) } {
             Ok(gc) => {
@@ -82,20 +83,24 @@ impl Heap {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn alloc_cyclic<T: Managed>(&self, make: impl FnOnce(Gc<T>) -> T) -> Gc<T> {
+    pub fn alloc_cyclic<T: Managed + FitsIn<S>>(&self, make: impl FnOnce(Gc<T>) -> T) -> Gc<T> {
         or_raise(self.try_alloc_cyclic(make))
     }
 
     /// Like [`alloc_cyclic`](Self::alloc_cyclic). If there is no room, `make` is not called.
     #[inline]
-    pub fn try_alloc_cyclic<T: Managed>(
+    pub fn try_alloc_cyclic<T: Managed + FitsIn<S>>(
         &self,
         make: impl FnOnce(Gc<T>) -> T,
     ) -> Result<Gc<T>, Error> {
         let format = &const { Format::of::<T>() };
-        let unborn = Unborn { heap: self, vacancy: self.vacancy(format)? };
+        let unborn = Unborn {
+            collector: self.collector(),
+            allocator: &self.allocator,
+            vacancy: self.vacancy(format)?,
+        };
         // SAFETY: nothing has been written to the slot.
-        unsafe { unborn.vacancy.announce() };
+        unsafe { unborn.vacancy.announce(S::SHARED) };
         let mut value = make(handle_of(unborn.vacancy));
         let buffers = self.targets().admit(&value)?;
         // SAFETY: the slot is vacant and for a `T`, and the value is forgotten.
@@ -128,20 +133,23 @@ impl Heap {
     /// Clones `elements` into the heap.
     #[inline]
     #[track_caller]
-    pub fn alloc_slice<T: Managed + Clone>(&self, elements: &[T]) -> Gc<[T]> {
+    pub fn alloc_slice<T: Managed + FitsIn<S> + Clone>(&self, elements: &[T]) -> Gc<[T]> {
         or_raise(self.try_alloc_slice(elements))
     }
 
     /// Like [`alloc_slice`](Self::alloc_slice).
     #[inline]
-    pub fn try_alloc_slice<T: Managed + Clone>(&self, elements: &[T]) -> Result<Gc<[T]>, Error> {
+    pub fn try_alloc_slice<T: Managed + FitsIn<S> + Clone>(
+        &self,
+        elements: &[T],
+    ) -> Result<Gc<[T]>, Error> {
         self.try_alloc_slice_from_fn(elements.len(), |index| elements[index].clone())
     }
 
     /// Makes a slice in place, from `element(0)` to `element(len - 1)`.
     #[inline]
     #[track_caller]
-    pub fn alloc_slice_from_fn<T: Managed>(
+    pub fn alloc_slice_from_fn<T: Managed + FitsIn<S>>(
         &self,
         len: usize,
         element: impl FnMut(usize) -> T,
@@ -152,13 +160,17 @@ impl Heap {
     /// Like [`alloc_slice_from_fn`](Self::alloc_slice_from_fn). If there is no room, `element` is
     /// not called.
     #[inline]
-    pub fn try_alloc_slice_from_fn<T: Managed>(
+    pub fn try_alloc_slice_from_fn<T: Managed + FitsIn<S>>(
         &self,
         len: usize,
         mut element: impl FnMut(usize) -> T,
     ) -> Result<Gc<[T]>, Error> {
         let format = &Format::of_slice::<[T], T>(len)?;
-        let unborn = Unborn { heap: self, vacancy: self.vacancy(format)? };
+        let unborn = Unborn {
+            collector: self.collector(),
+            allocator: &self.allocator,
+            vacancy: self.vacancy(format)?,
+        };
         // SAFETY: the slot is vacant and for such a slice.
         let first = unsafe { start_slice::<[T], T>(unborn.vacancy, len) };
         let mut written = Written { first, len: 0 };
@@ -191,49 +203,15 @@ impl Heap {
     }
 
     #[inline(always)]
-    fn targets(&self) -> Targets<'_> {
-        Targets(&self.collector.directory)
-    }
-
-    #[inline(always)]
     fn vacancy(&self, format: &Format) -> Result<Vacancy, Error> {
         self.allocator.take_quickly(format).map_or_else(|| self.vacancy_slowly(format), Ok)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn vacancy_slowly(&self, format: &Format) -> Result<Vacancy, Error> {
-        loop {
-            if let Some(vacancy) = self.allocator.take(format) {
-                return Ok(vacancy);
-            }
-            if format.kind.owns_buffers {
-                self.charge_growth(format);
-            }
-            // SAFETY: the allocator serves this collector, and they are dropped together.
-            unsafe { self.collector.refill(&self.allocator, format) }?;
-        }
-    }
-
-    /// Measures the objects of the last run again. Many are born empty and filled at once, and a
-    /// pacer that saw only their births would let that garbage pile up.
-    fn charge_growth(&self, format: &Format) {
-        let Some(run) = self.allocator.finish_run(format) else { return };
-        let mut tracer = Tracer::measuring();
-        for slot in ones(run.slots).map(|bit| run.word * WORD + bit) {
-            if run.page.handle(slot).is_some() {
-                let address = run.page.address(slot);
-                let columns = [
-                    (format.kind.scan, address.topology),
-                    (format.kind.measure_payloads, address.payload),
-                ];
-                for (scan, part) in columns {
-                    // SAFETY: the stamp shows a live object of this kind, and `&self` keeps it from
-                    // being freed or borrowed mutably. The tracer's access is shared.
-                    scan.inspect(|scan| unsafe { scan(&[part], &mut tracer) });
-                }
-            }
-        }
-        self.collector.charge(tracer.take_buffer_bytes().saturating_sub(run.born_with));
+        core::hint::cold_path();
+        // SAFETY: the allocator serves this collector, and `&self` rules out mutable borrows.
+        unsafe { self.collector().vacancy(&self.allocator, format) }
     }
 
     /// # Safety
@@ -247,10 +225,10 @@ impl Heap {
         buffers: usize,
     ) -> Gc<T> {
         // SAFETY: the caller's promise.
-        unsafe { vacancy.publish() };
+        unsafe { vacancy.publish(S::SHARED) };
         if buffers != 0 {
             self.allocator.note_buffers(format, buffers);
-            self.collector.charge(buffers);
+            self.collector().check_credit(&self.allocator);
         }
         handle_of(vacancy)
     }
@@ -278,7 +256,8 @@ unsafe fn start_slice<S: Stored + Unsplit + ?Sized, T>(vacancy: Vacancy, len: us
 
 /// Gives a slot up if the user's code that was to fill it fails.
 struct Unborn<'h> {
-    heap: &'h Heap,
+    collector: &'h Collector,
+    allocator: &'h Allocator,
     vacancy: Vacancy,
 }
 
@@ -290,12 +269,10 @@ impl Unborn<'_> {
 }
 
 impl Drop for Unborn<'_> {
-    #[cold]
+    #[inline]
     fn drop(&mut self) {
-        let collector = &self.heap.collector;
-        // SAFETY: the slot is from this heap, and was not published.
-        let slot = unsafe { self.vacancy.abandon(&collector.directory) };
-        collector.state.borrow_mut().occupied -= slot;
+        // SAFETY: the slot is from this allocator, and was not published.
+        unsafe { self.collector.abandon(self.allocator, self.vacancy) };
     }
 }
 

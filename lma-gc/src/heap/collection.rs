@@ -2,9 +2,11 @@
 
 use core::panic::Location;
 
-use super::Heap;
+use super::{Exclusive, Heap, RootsIn, Sharing};
+use crate::collector::{Collector, Participant, Request};
+use crate::error::or_raise;
 use crate::pages::Scope;
-use crate::{Error, Trace};
+use crate::{Error, Trace, Tracer};
 
 /// These calls free what no [`Root`](crate::Root) or [`Loan`](crate::Loan) leads to, and run its
 /// destructors. In the `_with` forms, the handles in `roots` count too: any value with a scanner,
@@ -12,28 +14,105 @@ use crate::{Error, Trace};
 ///
 /// A panic in a scanner or destructor passes through to the caller. After the first, nothing has
 /// been freed; after the second, the next collection runs the destructors that are left.
-impl Heap {
-    /// Collects if enough has been allocated since the last time. Otherwise it is one load and a
-    /// branch, so call it often.
+impl<S: Sharing> Heap<S> {
+    /// Collects if enough has been allocated since the last time, or waits for another thread's
+    /// collection. Otherwise it is one load and a branch, so call it often.
     #[inline(always)]
     #[track_caller]
     pub fn safepoint(&mut self) {
-        self.safepoint_with(&());
+        self.poll(&());
     }
 
     /// Like [`safepoint`](Self::safepoint), with further roots.
     #[inline(always)]
     #[track_caller]
-    pub fn safepoint_with(&mut self, roots: &(impl Trace + ?Sized)) {
-        if self.collector.alert.get() {
+    pub fn safepoint_with(&mut self, roots: &(impl Trace + RootsIn<S> + ?Sized)) {
+        self.poll(roots);
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn poll(&mut self, roots: &(impl Trace + ?Sized)) {
+        if self.collector().alert.any() {
             core::hint::cold_path();
-            if let Some(scope) = self.collector.poll() {
-                // An abandoned collection has freed nothing, and shows in the stats.
-                let _ = self.run_collection(scope, &Extra(roots));
-            }
+            or_raise(self.request(Request::Safepoint, roots));
         }
     }
 
+    /// A safepoint that also collects if `bytes` more might not fit under the limits.
+    ///
+    /// This is where the soft limit is enforced: call it with a script's next large request, or with
+    /// zero now and then. It sets nothing aside, so a `try_` call can still fail afterwards if free
+    /// memory lies in pieces, or another thread takes it.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes will not fit under the soft limit or the quota even after a full collection.
+    #[track_caller]
+    pub fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
+        self.request(Request::Reserve(bytes), &())
+    }
+
+    /// Like [`reserve`](Self::reserve), with further roots.
+    #[track_caller]
+    pub fn reserve_with(
+        &mut self,
+        bytes: usize,
+        roots: &(impl Trace + RootsIn<S> + ?Sized),
+    ) -> Result<(), Error> {
+        self.request(Request::Reserve(bytes), roots)
+    }
+
+    /// Checks every invariant of the pages and tables, and follows every handle in every object with
+    /// the oracle scanner. It is slow, and uses the global allocator. What lies in a shared cell that
+    /// is locked cannot be read, and is passed over.
+    ///
+    /// It frees nothing itself. For a mutator it is a safepoint, at which another thread may collect.
+    ///
+    /// # Errors
+    ///
+    /// If an object holds a stale handle or one of the wrong type, or if the collector or unsafe code
+    /// has damaged the heap.
+    #[cfg(feature = "alloc")]
+    pub fn verify(&mut self) -> Result<crate::Verified, crate::Violation> {
+        // SAFETY: the world is stopped.
+        let verdict =
+            self.stopped(&(), |collector, mutators| unsafe { collector.verify(mutators) });
+        verdict.unwrap_or_else(|error| Err(crate::Violation(alloc::format!("{error}"))))
+    }
+
+    /// Runs `action` while no thread uses the heap.
+    #[cfg(feature = "alloc")]
+    pub(super) fn stopped<R>(
+        &mut self,
+        roots: &dyn Trace,
+        action: impl FnOnce(&Collector, crate::collector::Mutators<'_>) -> R,
+    ) -> Result<R, Error> {
+        let (mut action, mut result) = (Some(action), None);
+        let me = Participant::new(&self.allocator, roots);
+        crate::collector::World::insist(&self.home, me, &mut |mutators| {
+            result = action.take().map(|action| action(self.collector(), mutators));
+        })?;
+        Ok(result.expect("the action has run"))
+    }
+
+    /// The roots must be `RootsIn<S>`.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn request(
+        &mut self,
+        request: Request,
+        roots: &(impl Trace + ?Sized),
+    ) -> Result<(), Error> {
+        let roots = Extra(roots);
+        let me = Participant::new(&self.allocator, &roots);
+        // SAFETY: the allocator is ours, and `&mut self` rules out vacancies and borrows.
+        unsafe { Collector::serve(&self.home, request, me, Location::caller()) }
+    }
+}
+
+/// A collection that is abandoned frees nothing, and shows in the [stats](Self::stats).
+impl<S: Exclusive> Heap<S> {
     /// Runs a full collection now.
     #[track_caller]
     pub fn collect(&mut self) {
@@ -41,10 +120,9 @@ impl Heap {
     }
 
     /// Like [`collect`](Self::collect), with further roots.
-    #[inline]
     #[track_caller]
     pub fn collect_with(&mut self, roots: &(impl Trace + ?Sized)) {
-        let _ = self.run_collection(Scope::Full, &Extra(roots));
+        let _ = self.request(Request::Collect(Scope::Full), roots);
     }
 
     /// Frees the unreachable among the objects allocated since the last collection, now.
@@ -57,62 +135,17 @@ impl Heap {
     }
 
     /// Like [`collect_young`](Self::collect_young), with further roots.
-    #[inline]
     #[track_caller]
     pub fn collect_young_with(&mut self, roots: &(impl Trace + ?Sized)) {
-        let _ = self.run_collection(Scope::Young, &Extra(roots));
-    }
-
-    /// A safepoint that also collects if `bytes` more might not fit under the limits.
-    ///
-    /// This is where the soft limit is enforced: call it with a script's next large request, or with
-    /// zero now and then. It sets nothing aside, so a `try_` call can still fail afterwards if free
-    /// memory lies in pieces.
-    ///
-    /// # Errors
-    ///
-    /// If the bytes will not fit under the soft limit or the quota even after a full collection.
-    #[track_caller]
-    pub fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
-        self.reserve_with(bytes, &())
-    }
-
-    /// Like [`reserve`](Self::reserve), with further roots.
-    #[track_caller]
-    pub fn reserve_with(
-        &mut self,
-        bytes: usize,
-        roots: &(impl Trace + ?Sized),
-    ) -> Result<(), Error> {
-        if self.collector.surely_fits(bytes) {
-            self.safepoint_with(roots);
-            return Ok(());
-        }
-        let collected = self.run_collection(Scope::Full, &Extra(roots));
-        self.collector.check_fit(bytes).map_err(|limit| collected.err().unwrap_or(limit))
-    }
-
-    #[inline(never)]
-    #[track_caller]
-    fn run_collection(&mut self, scope: Scope, roots: &dyn Trace) -> Result<(), Error> {
-        // SAFETY: the allocator is the only one, and `&mut self` rules out vacancies and borrows.
-        let report =
-            unsafe { self.collector.collect(scope, &self.allocator, roots, Location::caller()) };
-        #[cfg(feature = "alloc")]
-        if report.as_ref().is_ok_and(|report| report.saw_stale)
-            && let Err(violation) = self.verify()
-        {
-            panic!("{violation}");
-        }
-        report.map(drop)
+        let _ = self.request(Request::Collect(Scope::Young), roots);
     }
 }
 
 /// Makes a possibly unsized value a `dyn Trace`.
-struct Extra<'a, T: ?Sized>(&'a T);
+pub(crate) struct Extra<'a, T: ?Sized>(pub &'a T);
 
 impl<T: Trace + ?Sized> Trace for Extra<'_, T> {
-    fn trace(&self, tracer: &mut crate::Tracer<'_>) {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
         self.0.trace(tracer);
     }
 }

@@ -4,16 +4,20 @@ mod access;
 mod allocation;
 mod collection;
 mod rooting;
-#[cfg(feature = "alloc")]
-mod verify;
+mod sharing;
 
 use core::fmt;
 
-#[cfg(feature = "alloc")]
-pub use verify::{Verified, Violation};
-
-use crate::collector::Collector;
+#[cfg(feature = "threads")]
+pub(crate) use self::collection::Extra;
+pub(crate) use self::sharing::Home;
+#[cfg(feature = "threads")]
+pub(crate) use self::sharing::{Door, Fits, Roots};
+pub use self::sharing::{Exclusive, FitsIn, Local, RootsIn, Sendable, Sharing};
+use crate::collector::{Collector, World};
 use crate::pages::Allocator;
+use crate::regions::Memory;
+use crate::trace::Targets;
 use crate::{Config, Stats};
 
 /// A garbage-collected heap with one owner, so that mutable access needs no cells.
@@ -41,11 +45,32 @@ use crate::{Config, Stats};
 /// heap.collect();
 /// assert_eq!(heap.stats().live_objects, 0);
 /// ```
-pub struct Heap {
-    /// Serves `collector` and no other.
-    allocator: Allocator,
-    collector: Collector,
+///
+/// A plain `Heap` is neither `Send` nor `Sync`. The parameter makes the same type a [`SendHeap`], or
+/// the `Mutator` through which one thread uses a `SharedHeap`.
+pub struct Heap<S: Sharing = Local> {
+    /// Serves the collector of `home` and no other.
+    pub(crate) allocator: Allocator,
+    pub(crate) home: S::Home,
 }
+
+/// A heap of `Send` objects, which can move to another thread or into an async task.
+///
+/// ```
+/// use lma_gc::{Config, Heap, SendHeap};
+///
+/// let mut heap: SendHeap = Heap::sendable(Config::new());
+/// let count = heap.root(heap.alloc(1u64));
+/// let worker = std::thread::spawn(move || {
+///     heap[&count] += 1;
+///     heap[&count]
+/// });
+/// assert_eq!(worker.join().unwrap(), 2);
+/// ```
+pub type SendHeap = Heap<Sendable>;
+
+// SAFETY: it owns its objects, which are `Send`. Its port is `Sync`, and so is what roots share with it.
+unsafe impl Send for SendHeap {}
 
 impl Heap {
     /// An empty heap with the default settings. It takes no memory until it is used.
@@ -55,12 +80,41 @@ impl Heap {
 
     /// An empty heap with these settings.
     pub fn with_config(config: Config) -> Self {
-        Self { allocator: Allocator::new(), collector: Collector::new(config) }
+        Self::at(unshared(config))
+    }
+}
+
+impl SendHeap {
+    /// An empty [`SendHeap`] with these settings.
+    pub fn sendable(config: Config) -> Self {
+        Self::at(unshared(config))
+    }
+}
+
+fn unshared(config: Config) -> Collector {
+    Collector::new(config, Memory::new(config.port, config.quota), false)
+}
+
+impl<S: Sharing> Heap<S> {
+    pub(crate) fn at(home: S::Home) -> Self {
+        Self { allocator: Allocator::new(), home }
     }
 
-    /// The heap's counters, as of now.
+    #[inline(always)]
+    fn collector(&self) -> &Collector {
+        self.home.collector()
+    }
+
+    #[inline(always)]
+    fn targets(&self) -> Targets<'_> {
+        // SAFETY: the kind of heap tells whether it is shared.
+        unsafe { Targets::new(&self.collector().directory, S::SHARED) }
+    }
+
+    /// The heap's counters, as of now. While other threads allocate in a shared heap, what they have
+    /// allocated since the last collection is counted in steps of some KiB.
     pub fn stats(&self) -> Stats {
-        self.collector.stats(self.allocator.unused())
+        self.collector().stats(&self.allocator)
     }
 
     /// Counts `bytes` that an object has gained outside the heap, for pacing and the soft limit.
@@ -68,7 +122,7 @@ impl Heap {
     /// The heap measures an object's buffers when it is allocated, once more soon after, and at each
     /// collection. Call this when an older one grows a lot in between.
     pub fn charge(&self, bytes: usize) {
-        self.collector.charge(bytes);
+        self.collector().charge(bytes);
     }
 }
 
@@ -78,15 +132,14 @@ impl Default for Heap {
     }
 }
 
-impl Drop for Heap {
+impl<S: Sharing> Drop for Heap<S> {
     fn drop(&mut self) {
-        self.allocator.retire();
-        // SAFETY: the only allocator has retired, and no borrow outlives the heap.
-        unsafe { self.collector.tear_down() };
+        // SAFETY: the allocator is ours, and no borrow outlives the heap.
+        unsafe { self.home.leave(&self.allocator) };
     }
 }
 
-impl fmt::Debug for Heap {
+impl<S: Sharing> fmt::Debug for Heap<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Heap").field(&self.stats()).finish()
     }

@@ -1,14 +1,14 @@
 //! Making roots and loans.
 
-use super::Heap;
 use super::access::Intent;
+use super::{Heap, Sharing};
 use crate::error::or_raise;
 use crate::roots::Lent;
 use crate::{Error, Gc, Handle, Loan, LoanSet, Object, Root};
 
 /// Each call panics where its `try_` form gives an error: if a handle is stale, or if the quota or
 /// the port has no room for the record.
-impl Heap {
+impl<S: Sharing> Heap<S> {
     /// Keeps the object alive, with everything that it leads to, until the root is dropped.
     #[inline]
     #[track_caller]
@@ -21,7 +21,7 @@ impl Heap {
     pub fn try_root<H: Handle>(&self, handle: H) -> Result<Root<H::Target>, Error> {
         let gc = self.own(handle)?;
         self.locate(gc, Intent::Identify)?;
-        self.collector.acquire(|state| Root::new(gc, &mut state.roots, &mut state.pool.memory))
+        self.collector().acquire(|state| Root::new(gc, &mut state.roots, &mut state.pool.memory))
     }
 
     /// Keeps the object alive and at one address until the loan is dropped.
@@ -41,7 +41,7 @@ impl Heap {
     /// Like [`loan`](Self::loan).
     pub fn try_loan<H: Handle>(&self, handle: H) -> Result<Loan<H::Target>, Error> {
         let lent = self.lent(self.own(handle)?)?;
-        self.collector.acquire(|state| Loan::new(lent, &mut state.loans, &mut state.pool.memory))
+        self.collector().acquire(|state| Loan::new(lent, &mut state.loans, &mut state.pool.memory))
     }
 
     /// Lends all of the objects, or none. [`Gc::erase`] lets their types differ.
@@ -55,7 +55,7 @@ impl Heap {
         let mut set = LoanSet::new();
         for &gc in handles.iter().rev() {
             let lent = self.lent(gc)?;
-            self.collector
+            self.collector()
                 .acquire(|state| set.push_front(lent, &mut state.loans, &mut state.pool.memory))?;
         }
         Ok(set)

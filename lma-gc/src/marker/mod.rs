@@ -12,6 +12,8 @@
 //! something that can change without a barrier.
 
 mod batch;
+#[cfg(feature = "std")]
+mod parallel;
 mod worklist;
 
 use core::cell::Cell;
@@ -25,7 +27,7 @@ use crate::directory::Directory;
 use crate::gc::RawHandle;
 use crate::pages::{PageRef, Pool, Scope};
 use crate::trace::EdgeBuffer;
-use crate::{Error, Tracer};
+use crate::{Config, Error, Tracer};
 
 /// What a complete marking found.
 pub(crate) struct Marked {
@@ -35,7 +37,7 @@ pub(crate) struct Marked {
     pub buffer_bytes: usize,
     /// The handles in the roots.
     roots: usize,
-    /// Whether some handle was stale. Only a checked marking notices.
+    /// Whether some handle was stale. Only the stress setting notices.
     pub saw_stale: bool,
 }
 
@@ -54,7 +56,7 @@ pub(crate) struct Marker<'a> {
     pub worklist: &'a Worklist,
     pub pool: &'a Pool,
     pub scope: Scope,
-    pub checked: bool,
+    pub config: &'a Config,
 }
 
 impl Marker<'_> {
@@ -66,7 +68,7 @@ impl Marker<'_> {
     /// Every occupied slot must hold an object, and nobody else may use the heap during the call. No
     /// page may be doomed. After an error or a panic the bitmaps mean nothing until a full marking.
     pub unsafe fn mark(self, roots: impl FnOnce(&mut Tracer<'_>)) -> Result<Marked, Error> {
-        let Self { directory, worklist, pool, scope, checked } = self;
+        let Self { directory, worklist, pool, scope, config } = self;
         match scope {
             Scope::Full => worklist.start_afresh(PageRef::all(directory)),
             Scope::Young => worklist.record_volatile_pages(),
@@ -75,7 +77,9 @@ impl Marker<'_> {
         let entries = unsafe { directory.entries() };
         let (shaded, saw_stale) = (Cell::new(0), Cell::new(false));
         let mut sink = |edges: &[RawHandle]| {
-            if checked && edges.iter().any(|&edge| !directory.admits(edge)) {
+            // SAFETY: nobody else can use the heap.
+            if config.stress && edges.iter().any(|&edge| !unsafe { directory.admits(edge, false) })
+            {
                 saw_stale.set(true);
             }
             shaded.update(|shaded| shaded + edges.len());
@@ -92,11 +96,20 @@ impl Marker<'_> {
 
         tracer.set_access(Access::Exclusive);
         let mut batch = Batch::new(worklist);
+        #[cfg(feature = "std")]
+        let mut team = parallel::Team::new(directory, config, scope);
         // SAFETY: only occupied slots are gathered or measured, and the caller vouches for them.
         unsafe {
-            while !worklist.is_empty() {
+            while worklist.len() > 0 {
                 while let Some((page, words)) = worklist.pop() {
                     batch.gather(page, words, &mut tracer);
+                    #[cfg(feature = "std")]
+                    if team.is_worthwhile(worklist, batch.scanned_bytes) {
+                        batch.scan(&mut tracer);
+                        tracer.flush();
+                        batch.scanned_bytes +=
+                            team.mark(worklist, batch.scanned_bytes, &mut tracer);
+                    }
                 }
                 batch.scan(&mut tracer);
                 tracer.flush();

@@ -16,6 +16,7 @@ pub(crate) struct Worklist {
     /// First in, first out, which gives each page time to gather many objects.
     first: Cell<Option<PageRef>>,
     last: Cell<Option<PageRef>>,
+    len: Cell<usize>,
     /// The pages with an object that can change without passing the barrier.
     volatile: Cell<Option<PageRef>>,
 }
@@ -25,7 +26,8 @@ impl Worklist {
     ///
     /// # Safety
     ///
-    /// `entry` must be that of a page of this heap which has such a slot.
+    /// `entry` must be that of a page of this heap which has such a slot, and the heap must not be
+    /// shared.
     #[inline(always)]
     pub unsafe fn record(&self, entry: &Entry, slot: usize) {
         // SAFETY: the page has a bit for each slot.
@@ -38,10 +40,44 @@ impl Worklist {
         }
     }
 
+    /// The barrier of a shared heap. It calls `locked` with what must be done under the heap's lock.
+    ///
+    /// # Safety
+    ///
+    /// `entry` must be that of a page of this heap which has such a slot.
+    #[cfg(feature = "threads")]
+    #[inline(always)]
+    pub unsafe fn record_shared(&self, entry: &Entry, slot: usize, locked: impl FnOnce(&dyn Fn())) {
+        use core::sync::atomic::AtomicU64;
+        use core::sync::atomic::Ordering::Relaxed;
+
+        // The handshake orders all of this before the next marking.
+        // SAFETY: the page has a bit for each slot. Between pauses, only this call uses these words.
+        unsafe {
+            let unscanned = AtomicU64::from_ptr(entry.unscanned.add(slot / WORD).cast().as_ptr());
+            if unscanned.load(Relaxed) >> (slot % WORD) & 1 == 0 {
+                core::hint::cold_path();
+                unscanned.fetch_or(1 << (slot % WORD), Relaxed);
+                let page = PageRef::of_unchecked(entry);
+                if AtomicU64::from_ptr(page.pending.as_ptr()).fetch_or(1 << (slot / WORD), Relaxed)
+                    == 0
+                {
+                    locked(&|| self.enqueue(page));
+                }
+            }
+        }
+    }
+
     /// The barrier for an object that has not been resolved yet.
-    pub fn record_handle(&self, handle: RawHandle, directory: &Directory) {
+    ///
+    /// # Safety
+    ///
+    /// No other thread may be using the heap.
+    pub unsafe fn record_handle(&self, handle: RawHandle, directory: &Directory) {
         // SAFETY: recording changes no entry, and the handle has resolved to a slot of this one.
-        unsafe { directory.resolve(handle).inspect(|entry| self.record(entry, handle.slot())) };
+        unsafe {
+            directory.resolve(handle, false).inspect(|entry| self.record(entry, handle.slot()))
+        };
     }
 
     /// Marks an object, and has it scanned if it was white. It does not touch the object.
@@ -65,7 +101,8 @@ impl Worklist {
         // If a handle from the latest opening is stale, its slot is still free and not white. So most
         // handles need no look at their stamp, which would be a cache miss.
         // SAFETY: as above.
-        if handle.generation() != entry.generation && !unsafe { stamp.read() }.matches(handle) {
+        if handle.generation() != entry.generation.get() && !unsafe { stamp.read() }.matches(handle)
+        {
             return;
         }
         // No branch on the bit itself: in a graph with sharing it cannot be predicted.
@@ -76,14 +113,20 @@ impl Worklist {
 
     /// Notes that these bitmap `words` of the page have pending objects.
     #[inline(always)]
-    fn add(&self, page: PageRef, words: u64) {
+    pub(super) fn add(&self, page: PageRef, words: u64) {
         let pending = page.pending.replace(page.pending.get() | words);
         if pending == 0 && words != 0 {
-            page.next_queued.set(None);
-            match (self.first.get(), self.last.replace(Some(page))) {
-                (Some(_), Some(last)) => last.next_queued.set(Some(page)),
-                _ => self.first.set(Some(page)),
-            }
+            self.enqueue(page);
+        }
+    }
+
+    #[inline(always)]
+    fn enqueue(&self, page: PageRef) {
+        page.next_queued.set(None);
+        self.len.update(|len| len + 1);
+        match (self.first.get(), self.last.replace(Some(page))) {
+            (Some(_), Some(last)) => last.next_queued.set(Some(page)),
+            _ => self.first.set(Some(page)),
         }
     }
 
@@ -92,12 +135,13 @@ impl Worklist {
     pub(super) fn pop(&self) -> Option<(PageRef, u64)> {
         let page = self.first.get()?;
         self.first.set(page.next_queued.get());
+        self.len.update(|len| len - 1);
         Some((page, page.pending.take()))
     }
 
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
-        self.first.get().is_none()
+    pub(super) fn len(&self) -> usize {
+        self.len.get()
     }
 
     /// Has all of the page's marked objects scanned in every collection up to the next full one.
@@ -107,8 +151,33 @@ impl Worklist {
         }
     }
 
+    fn volatile_pages(&self) -> impl Iterator<Item = PageRef> {
+        core::iter::successors(self.volatile.get(), |page| page.next_volatile.get())
+    }
+
+    /// Moves all the pages to a new list.
+    #[cfg(feature = "std")]
+    pub(super) fn take(&self) -> Self {
+        Self {
+            first: self.first.take().into(),
+            last: self.last.take().into(),
+            len: self.len.take().into(),
+            volatile: self.volatile.take().into(),
+        }
+    }
+
+    /// Takes over all the pages of `other`.
+    #[cfg(feature = "std")]
+    pub(super) fn absorb(&self, other: Self) {
+        core::iter::from_fn(|| other.pop()).for_each(|(page, words)| self.add(page, words));
+        // `successors` reads a link before it yields its page.
+        other
+            .volatile_pages()
+            .for_each(|page| page.next_volatile.set(self.volatile.replace(Some(page))));
+    }
+
     pub(super) fn record_volatile_pages(&self) {
-        for page in core::iter::successors(self.volatile.get(), |page| page.next_volatile.get()) {
+        for page in self.volatile_pages() {
             page.unscanned().iter().for_each(|unscanned| unscanned.set(u64::MAX));
             self.add(page, lowest(page.words()));
         }
@@ -117,6 +186,7 @@ impl Worklist {
     /// Forgets all that is known of these pages, which must be all there are: every object is white.
     pub(super) fn start_afresh(&self, pages: impl Iterator<Item = PageRef>) {
         self.first.set(None);
+        self.len.set(0);
         self.volatile.set(None);
         for page in pages {
             for ((occupied, white), unscanned) in

@@ -8,7 +8,7 @@ use super::format::Key;
 use super::type_map::{TypeMap, Vacant};
 use super::{Format, PageRef, Pool};
 use crate::Error;
-use crate::bits::{WORD, lowest};
+use crate::bits::{WORD, count, lowest};
 use crate::directory::{Address, Directory, Stamp, Token};
 use crate::gc::RawHandle;
 use crate::regions::poison;
@@ -49,6 +49,20 @@ impl SubAssign for Tally {
     }
 }
 
+/// What an allocator has handed out and not yet told the collector of.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Debt {
+    pub slots: Tally,
+    pub buffer_bytes: usize,
+}
+
+impl Debt {
+    #[inline]
+    pub fn bytes(self) -> usize {
+        self.slots.footprint().saturating_add(self.buffer_bytes)
+    }
+}
+
 /// A place in a page that only this cursor allocates from. It only moves forward, so it hands out
 /// each slot at most once per opening.
 #[derive(Clone, Copy)]
@@ -64,10 +78,11 @@ struct Cursor {
     /// The handle, address and stamp of the word's first slot.
     handle: RawHandle,
     address: Address,
-    stamp: NonNull<Cell<Stamp>>,
+    stamp: NonNull<Stamp>,
     page: Option<PageRef>,
-    /// The slot after the run.
+    /// The slot after the run, and the most slots that a run may cover.
     end: usize,
+    span: usize,
     /// The slots of the run whose buffers are yet to be measured again.
     unaudited: u64,
     /// The bytes of the buffers that they were born with.
@@ -85,6 +100,7 @@ impl Vacant for Cursor {
         stamp: NonNull::dangling(),
         page: None,
         end: 0,
+        span: 0,
         unaudited: 0,
         born_with: 0,
     };
@@ -112,10 +128,9 @@ impl Cursor {
     }
 
     /// Moves on to the page's next run, if it has one.
+    #[inline]
     fn advance(&mut self) -> Option<Tally> {
         let page = self.page?;
-        let by_size = (RUN_BYTES >> page.format.footprint().ilog2()).max(1);
-        let span = by_size.min(if page.format.kind.owns_buffers { RUN_WITH_BUFFERS } else { WORD });
         while self.end < page.capacity {
             let (word, start) = (self.end / WORD, self.end / WORD * WORD);
             let free = page.free_in(word) & !lowest(self.end - start);
@@ -123,22 +138,20 @@ impl Cursor {
                 self.end = start + WORD;
                 continue;
             }
-            let limit = WORD.min(free.trailing_zeros() as usize + span);
+            let limit = WORD.min(free.trailing_zeros() as usize + self.span);
             let run = free & lowest(limit);
             page.occupy(word, run);
             self.handle = RawHandle::new(page.number.get(), start, self.handle.generation());
             self.address = page.address(start);
             self.stamp = NonNull::from(&page.stamps()[start..]).cast();
             (self.free, self.end, self.unaudited, self.born_with) = (run, start + limit, run, 0);
-            return Some(Tally::of(run.count_ones() as usize, &page.format));
+            return Some(Tally::of(count(run), &page.format));
         }
         None
     }
 
     fn unused(&self) -> Tally {
-        self.page
-            .map(|page| Tally::of(self.free.count_ones() as usize, &page.format))
-            .unwrap_or_default()
+        self.page.map(|page| Tally::of(count(self.free), &page.format)).unwrap_or_default()
     }
 }
 
@@ -147,7 +160,7 @@ impl Cursor {
 pub(crate) struct Vacancy {
     pub handle: RawHandle,
     pub address: Address,
-    stamp: NonNull<Cell<Stamp>>,
+    stamp: NonNull<Stamp>,
     generation: Stamp,
 }
 
@@ -156,22 +169,23 @@ impl Vacancy {
     ///
     /// # Safety
     ///
-    /// The slot must still be vacant.
+    /// The slot must still be vacant, and `shared` must be true if its heap is.
     #[inline(always)]
-    pub unsafe fn announce(self) {
+    pub unsafe fn announce(self, shared: bool) {
         // SAFETY: a page with an occupied slot stays.
-        unsafe { self.stamp.as_ref() }.set(Stamp::unborn(self.handle));
+        unsafe { Stamp::unborn(self.handle).store(self.stamp, shared) };
     }
 
     /// Makes the handle resolve.
     ///
     /// # Safety
     ///
-    /// An object of the page's type must have been written to the slot.
+    /// An object of the page's type must have been written to the slot, and `shared` must be true
+    /// if its heap is.
     #[inline(always)]
-    pub unsafe fn publish(self) {
+    pub unsafe fn publish(self, shared: bool) {
         // SAFETY: a page with an occupied slot stays.
-        unsafe { self.stamp.as_ref() }.set(self.generation);
+        unsafe { self.generation.store(self.stamp, shared) };
     }
 
     /// Frees the slot for a later opening, and gives what it counted for.
@@ -183,7 +197,8 @@ impl Vacancy {
         let page = PageRef::numbered(self.handle.page(), directory)
             .expect("a page with an occupied slot stays");
         let slot = self.handle.slot();
-        page.stamps()[slot].set(Stamp::FREE);
+        // SAFETY: a page with an occupied slot stays.
+        unsafe { Stamp::FREE.store(self.stamp, true) };
         page.vacate(slot / WORD, 1 << (slot % WORD));
         Tally::of(1, &page.format)
     }
@@ -202,13 +217,20 @@ pub(crate) struct FinishedRun {
 /// No method runs foreign code, so no borrow of the cursors outlives a call.
 pub(crate) struct Allocator {
     cursors: UnsafeCell<TypeMap<Cursor>>,
+    debt: Cell<Debt>,
+    /// The bytes of debt that the collector need not hear of at once.
+    pub credit: Cell<usize>,
 }
 
 impl Allocator {
     pub const RUN_BYTES: usize = RUN_BYTES;
 
-    pub const fn new() -> Self {
-        Self { cursors: UnsafeCell::new(TypeMap::new(&TypeMap::UNUSED)) }
+    pub fn new() -> Self {
+        Self {
+            cursors: UnsafeCell::new(TypeMap::new(&TypeMap::UNUSED)),
+            debt: Cell::default(),
+            credit: Cell::new(0),
+        }
     }
 
     #[inline(always)]
@@ -231,21 +253,40 @@ impl Allocator {
         }
     }
 
-    /// Takes the next slot of the format's run, if there is one.
+    /// Takes the next slot of the format's page. `None` means that it takes another page.
+    #[inline]
     pub fn take(&self, format: &Format) -> Option<Vacancy> {
-        // SAFETY: the cursor is the format's.
-        self.with(|cursors| unsafe { cursors.get(format.key)?.take(format) })
-    }
-
-    /// Starts the next run in the format's page. `None` means that it takes another page.
-    pub fn advance(&self, format: &Format) -> Option<Tally> {
         self.with(|cursors| {
-            let cursor = cursors.promote(format.key)?;
-            if cursor.free == 0 { cursor.advance() } else { Some(Tally::default()) }
+            let mut cursor = cursors.get(format.key)?;
+            if cursor.free == 0 {
+                self.owe(cursor.advance()?, 0);
+                cursor = cursors.promote(format.key)?;
+            }
+            // SAFETY: the cursor is the format's.
+            unsafe { cursor.take(format) }
         })
     }
 
-    /// Opens another page for a format whose run is used up, and starts a run there.
+    #[inline]
+    fn owe(&self, slots: Tally, buffer_bytes: usize) {
+        let mut debt = self.debt.get();
+        debt.slots += slots;
+        debt.buffer_bytes = debt.buffer_bytes.saturating_add(buffer_bytes);
+        self.debt.set(debt);
+    }
+
+    /// Whether it is time to tell the collector of the debt.
+    #[inline]
+    pub fn is_overdrawn(&self) -> bool {
+        self.debt.get().bytes() >= self.credit.get()
+    }
+
+    /// Gives the debt and forgets it.
+    pub fn take_debt(&self) -> Debt {
+        self.debt.take()
+    }
+
+    /// Opens another page for a format whose run is used up.
     ///
     /// # Safety
     ///
@@ -255,7 +296,7 @@ impl Allocator {
         format: &Format,
         pool: &mut Pool,
         directory: &Directory,
-    ) -> Result<Tally, Error> {
+    ) -> Result<(), Error> {
         self.with(|cursors| {
             // SAFETY: the caller's promise.
             let cursor = unsafe { cursors.get_or_insert(format.key, &mut pool.memory) }?;
@@ -264,15 +305,25 @@ impl Allocator {
             page.payload_buffers.set(None);
             let handle = RawHandle::new(page.number.get(), 0, directory.open(page.number.get()));
             let (token, class, generation) = (format.token, format.key.class, Stamp::live(handle));
-            *cursor =
-                Cursor { token, class, generation, handle, page: Some(page), ..Cursor::VACANT };
-            Ok(cursor.advance().expect("a page on offer has a free slot"))
+            let longest = if format.kind.owns_buffers { RUN_WITH_BUFFERS } else { WORD };
+            let span = (RUN_BYTES / format.footprint()).clamp(1, longest);
+            *cursor = Cursor {
+                token,
+                class,
+                generation,
+                handle,
+                span,
+                page: Some(page),
+                ..Cursor::VACANT
+            };
+            Ok(())
         })
     }
 
     /// Notes that the latest object of a format was born with buffers of `bytes`.
     #[inline]
     pub fn note_buffers(&self, format: &Format, bytes: usize) {
+        self.owe(Tally::default(), bytes);
         self.with(|cursors| {
             if let Some(cursor) = cursors.get(format.key) {
                 cursor.born_with = cursor.born_with.saturating_add(bytes);
@@ -280,18 +331,38 @@ impl Allocator {
         });
     }
 
-    /// Gives the format's latest run, once.
+    /// Gives the format's latest run once, when it is used up.
     pub fn finish_run(&self, format: &Format) -> Option<FinishedRun> {
         self.with(|cursors| {
-            let cursor = cursors.get(format.key)?;
+            let cursor = cursors.get(format.key).filter(|cursor| cursor.free == 0)?;
             let slots = core::mem::take(&mut cursor.unaudited);
-            Some(FinishedRun {
-                page: cursor.page?,
-                word: cursor.word(),
-                slots,
-                born_with: cursor.born_with,
-            })
+            let born_with = core::mem::take(&mut cursor.born_with);
+            Some(FinishedRun { page: cursor.page?, word: cursor.word(), slots, born_with })
         })
+    }
+
+    /// The bytes of the slots in its pages that it has not come to yet, or more.
+    #[cfg(feature = "threads")]
+    pub fn bytes_ahead(&self) -> usize {
+        let ahead = |cursor: &Cursor| {
+            cursor.page.map_or(0, |page| {
+                page.capacity.saturating_sub(cursor.end) * page.format.footprint()
+            })
+        };
+        self.with(|cursors| cursors.iter().map(|(_, cursor)| ahead(cursor)).sum())
+    }
+
+    /// Frees the table of a retired allocator.
+    ///
+    /// # Safety
+    ///
+    /// `pool` must be the one that it has used.
+    #[cfg(feature = "threads")]
+    pub unsafe fn dissolve(&self, pool: &mut Pool) {
+        let cursors =
+            self.with(|cursors| core::mem::replace(cursors, TypeMap::new(&TypeMap::UNUSED)));
+        // SAFETY: the caller's promise.
+        unsafe { cursors.free(&mut pool.memory) };
     }
 
     /// The slots that runs have been counted for and have not handed out.
@@ -319,10 +390,9 @@ impl Allocator {
     /// The block of the table, and each cursor's page, word and unused slots, for the verifier.
     #[cfg(feature = "alloc")]
     pub fn internals(
-        &mut self,
-    ) -> (Option<crate::regions::Block>, impl Iterator<Item = (PageRef, usize, u64)>) {
-        let cursors = &*self.cursors.get_mut();
+        &self,
+    ) -> (Option<crate::regions::Block>, alloc::vec::Vec<(PageRef, usize, u64)>) {
         let run = |(_, cursor): (_, &Cursor)| Some((cursor.page?, cursor.word(), cursor.free));
-        (cursors.block(), cursors.iter().filter_map(run))
+        self.with(|cursors| (cursors.block(), cursors.iter().filter_map(run).collect()))
     }
 }

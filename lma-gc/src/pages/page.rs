@@ -20,7 +20,7 @@ use lma_layout::Column;
 
 use super::Format;
 use crate::Object;
-use crate::bits::{WORD, lowest};
+use crate::bits::{WORD, count, lowest};
 use crate::directory::{Address, Directory, Entry, Stamp};
 use crate::gc::RawHandle;
 use crate::regions::{ALIGN, Block, Memory, poison};
@@ -35,6 +35,9 @@ pub(crate) struct Page {
     pub number: Cell<u32>,
     /// The bytes of buffers in the payload column, unless that has changed since it was measured.
     pub payload_buffers: Cell<Option<usize>>,
+    /// Whether any thread may scan its objects. Parallel marking sets this before it looks.
+    #[cfg(feature = "std")]
+    pub scans_anywhere: Cell<bool>,
     /// The link of the [`PageList`] that the page is on.
     next: Cell<Option<PageRef>>,
     /// Whether it is on the marker's list of pages that can change unseen, and its link there.
@@ -114,6 +117,8 @@ impl PageRef {
                 first,
                 number: Cell::new(0),
                 payload_buffers: Cell::new(None),
+                #[cfg(feature = "std")]
+                scans_anywhere: Cell::new(false),
                 next: Cell::new(None),
                 next_queued: Cell::new(None),
                 is_volatile: Cell::new(false),
@@ -123,7 +128,7 @@ impl PageRef {
             page.bitmap_start(0).write_bytes(0, BITMAPS * page.words());
             page.bitmap_start(1).write_bytes(0xff, page.words());
             page.bitmap_start(BITMAPS).cast::<Stamp>().write_bytes(0xff, capacity);
-            page.number.set(directory.install(Entry {
+            let entry = Entry {
                 token: format.token,
                 first,
                 stamps: page.bitmap_start(BITMAPS).cast(),
@@ -131,9 +136,10 @@ impl PageRef {
                 unscanned: page.bitmap_start(1).cast(),
                 capacity: capacity as u32,
                 stride: format.strides.topology as u32,
-                generation: 0,
+                generation: Cell::new(0),
                 next_vacant: 0,
-            }));
+            };
+            directory.install(entry, &page.number);
         }
         page
     }
@@ -142,20 +148,18 @@ impl PageRef {
     ///
     /// # Safety
     ///
-    /// The page must be from this directory and memory. No list or allocator may point to it.
+    /// The page must be from this directory and memory. No list or allocator may point to it, and
+    /// nobody may be looking a page up.
     pub unsafe fn release(self, directory: &Directory, memory: &mut Memory) {
-        directory.vacate(self.number.get());
-        // SAFETY: the directory had the last pointer to it.
-        unsafe { memory.give_back(self.block) };
+        // SAFETY: the caller's promise. The directory had the last pointer to it.
+        unsafe {
+            directory.vacate(self.number.get());
+            memory.give_back(self.block);
+        }
     }
 
-    /// The page that an entry describes, unless it is vacant.
-    #[inline(always)]
-    pub fn of(entry: &Entry) -> Option<Self> {
-        // SAFETY: it is not vacant.
-        entry.has(0).then(|| unsafe { Self::of_unchecked(entry) })
-    }
-
+    /// The page that an entry describes.
+    ///
     /// # Safety
     ///
     /// The entry must not be vacant.
@@ -167,7 +171,8 @@ impl PageRef {
 
     /// The page with this number, if there is one.
     pub fn numbered(number: usize, directory: &Directory) -> Option<Self> {
-        Self::of(&directory.entry(number)?)
+        // SAFETY: the entry is dropped at once, and has a slot.
+        unsafe { directory.page(number, 0, true).map(|entry| Self::of_unchecked(entry)) }
     }
 
     /// The pages whose numbers exist now, as they are when their turn comes.
@@ -226,7 +231,9 @@ impl PageRef {
     /// The handle of the object in `slot`, if there is one.
     #[inline]
     pub fn handle(self, slot: usize) -> Option<RawHandle> {
-        Some(RawHandle::new(self.number.get(), slot, self.stamps()[slot].get().generation()?))
+        // SAFETY: stamps are published atomically in a shared heap.
+        let stamp = unsafe { Stamp::load(NonNull::from(&self.stamps()[slot]).cast(), true) };
+        Some(RawHandle::new(self.number.get(), slot, stamp.generation()?))
     }
 
     /// The free slots among those of one bitmap word.
@@ -249,7 +256,7 @@ impl PageRef {
     }
 
     pub fn count_occupied(self) -> usize {
-        self.occupied().iter().map(|word| word.get().count_ones() as usize).sum()
+        self.occupied().iter().map(|word| count(word.get())).sum()
     }
 
     #[inline(always)]

@@ -43,6 +43,8 @@ pub(crate) struct Pool {
     opened: PageList,
     /// Pages with dead objects that are yet to be dropped.
     pub doomed: PageList,
+    /// Pages without objects. They stay until nobody can be checking a stale handle against them.
+    emptied: PageList,
     /// The bytes of all slots, whether free or not.
     slot_bytes: usize,
 }
@@ -54,6 +56,7 @@ impl Pool {
             classes: TypeMap::new(&TypeMap::UNUSED),
             opened: PageList::EMPTY,
             doomed: PageList::EMPTY,
+            emptied: PageList::EMPTY,
             slot_bytes: 0,
         }
     }
@@ -124,7 +127,7 @@ impl Pool {
     }
 
     /// Takes those same pages off their lists, and hands each to `sweep`, the oldest last. None may
-    /// be doomed.
+    /// be doomed or emptied.
     pub fn recall(
         &mut self,
         scope: Scope,
@@ -145,7 +148,7 @@ impl Pool {
         }
     }
 
-    /// Takes back a swept page with `live` objects: frees it, or offers its free slots.
+    /// Takes back a swept page with `live` objects, to free it or to offer its free slots.
     ///
     /// # Safety
     ///
@@ -153,11 +156,29 @@ impl Pool {
     /// have no object left to drop if `live` is zero.
     pub unsafe fn take_back(&mut self, page: PageRef, live: usize, directory: &Directory) {
         if live == 0 {
-            self.slot_bytes -= page.capacity * page.format.slot_bytes();
-            // SAFETY: the caller's promise.
-            unsafe { page.release(directory, &mut self.memory) };
+            self.emptied.push(page);
         } else if live < page.capacity && directory.can_open(page.number.get()) {
             self.classes.get(page.format.key).expect("a page has a class").available.push(page);
+        }
+    }
+
+    pub fn has_emptied(&self) -> bool {
+        self.emptied.first().is_some()
+    }
+
+    /// Frees the emptied pages and the outgrown page tables.
+    ///
+    /// # Safety
+    ///
+    /// `directory` must be the pool's own, and nobody may be looking a page up.
+    pub unsafe fn release_unused(&mut self, directory: &Directory) {
+        // SAFETY: the caller's promise, and each page has left the only list that it was on.
+        unsafe {
+            while let Some(page) = self.emptied.pop() {
+                self.slot_bytes -= page.capacity * page.format.slot_bytes();
+                page.release(directory, &mut self.memory);
+            }
+            directory.free_outgrown(&mut self.memory);
         }
     }
 

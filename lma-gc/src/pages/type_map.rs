@@ -129,10 +129,18 @@ impl<V: Vacant> TypeMap<V> {
                 let grown = Self { first: buckets.first_item(), last_offset, buckets, len: 0 };
                 let old = core::mem::replace(self, grown);
                 old.iter().for_each(|(key, value)| *self.claim(key) = *value);
-                old.buckets.free(memory);
+                old.free(memory);
             }
         }
         Ok(self.claim(key))
+    }
+
+    /// # Safety
+    ///
+    /// `memory` must be that of the map.
+    pub unsafe fn free(self, memory: &mut Memory) {
+        // SAFETY: the caller's promise.
+        unsafe { self.buckets.free(memory) };
     }
 
     fn claim(&mut self, key: Key) -> &mut V {

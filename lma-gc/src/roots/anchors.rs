@@ -31,8 +31,8 @@ struct Entry<T> {
 struct Chunk<T> {
     /// The entries in use, plus one for the table.
     users: AtomicUsize,
-    /// The table's [`id`](Anchors::id), or zero once it is gone.
-    owner: AtomicUsize,
+    /// The id of the table's heap.
+    owner: usize,
     port: &'static dyn RegionPort,
     layout: Layout,
     /// Only the table uses this.
@@ -133,10 +133,10 @@ impl<T> Anchor<T> {
         unsafe { (*self.entry().value.get()).assume_init_ref() }
     }
 
-    /// The [`id`](Anchors::id) of its table, or zero if that is gone.
+    /// The id of its heap.
     #[inline]
     pub fn owner(&self) -> usize {
-        self.0.chunk.header().owner.load(Ordering::Relaxed)
+        self.0.chunk.header().owner
     }
 
     pub fn as_raw(&self) -> RawAnchor<T> {
@@ -173,6 +173,7 @@ impl<T> Drop for Anchor<T> {
 
 /// The table. It is a user of each chunk in its list, and keeps the first for as long as it lives.
 pub(crate) struct Anchors<T> {
+    owner: usize,
     first: Option<ChunkRef<T>>,
     /// Where the search for a free entry resumes.
     rover: Option<(ChunkRef<T>, usize)>,
@@ -180,14 +181,8 @@ pub(crate) struct Anchors<T> {
 }
 
 impl<T: Copy> Anchors<T> {
-    pub const fn new() -> Self {
-        Self { first: None, rover: None, bytes: 0 }
-    }
-
-    /// Differs from the id of every other live table with anchors, and from zero.
-    #[inline]
-    pub fn id(&self) -> usize {
-        self.first.map_or(usize::MAX, |first| first.0.addr().get())
+    pub const fn new(owner: usize) -> Self {
+        Self { owner, first: None, rover: None, bytes: 0 }
     }
 
     /// The bytes of its chunks.
@@ -251,7 +246,7 @@ impl<T: Copy> Anchors<T> {
             region.write_bytes(0, layout.size());
             chunk.0.write(Chunk {
                 users: AtomicUsize::new(1),
-                owner: AtomicUsize::new(self.id()),
+                owner: self.owner,
                 port: memory.port(),
                 layout,
                 next: UnsafeCell::new(previous.and_then(ChunkRef::next)),
@@ -287,10 +282,8 @@ impl<T: Copy> Anchors<T> {
 
 impl<T> Drop for Anchors<T> {
     fn drop(&mut self) {
-        // The id is free for another table once the first chunk goes, so no chunk may still bear it.
-        let chunks = || core::iter::successors(self.first, |chunk| chunk.next());
-        chunks().for_each(|chunk| chunk.header().owner.store(0, Ordering::Relaxed));
+        let chunks = core::iter::successors(self.first, |chunk| chunk.next());
         // SAFETY: the table is a user of each, and `successors` reads a link before it yields.
-        chunks().for_each(|chunk| unsafe { chunk.leave() });
+        chunks.for_each(|chunk| unsafe { chunk.leave() });
     }
 }

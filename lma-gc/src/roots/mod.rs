@@ -6,7 +6,7 @@ mod loan;
 mod root;
 
 pub(crate) use anchors::Anchors;
-pub use handle::{Handle, HeapId};
+pub use handle::Handle;
 pub(crate) use loan::Lent;
 pub use loan::{Loan, LoanSet};
 pub use root::Root;

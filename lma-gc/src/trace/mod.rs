@@ -4,8 +4,8 @@
 mod backlog;
 mod tracer;
 
-pub use tracer::Tracer;
 pub(crate) use tracer::{EdgeBuffer, check_targets};
+pub use tracer::{Targets, Tracer};
 
 use lma_layout::Access;
 

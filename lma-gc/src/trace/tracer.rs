@@ -57,7 +57,7 @@ enum Purpose<'a> {
     Collect(&'a mut EdgeBuffer<'a>),
     /// Checks each handle on the spot. Inlined into an allocation, it leaves no trace of a tracer.
     Check {
-        directory: &'a Directory,
+        targets: Targets<'a>,
         stale: Option<RawHandle>,
     },
     /// Wants only the sizes of buffers.
@@ -86,15 +86,38 @@ pub struct Tracer<'a> {
     backlog: Backlog,
 }
 
+/// The objects that a value may point to.
+#[derive(Clone, Copy)]
+pub struct Targets<'h> {
+    pub(crate) directory: &'h Directory,
+    shared: bool,
+}
+
+impl<'h> Targets<'h> {
+    /// # Safety
+    ///
+    /// `shared` must be true if the directory's heap is.
+    #[inline(always)]
+    pub(crate) unsafe fn new(directory: &'h Directory, shared: bool) -> Self {
+        Self { directory, shared }
+    }
+
+    #[inline(always)]
+    pub(crate) fn admits(self, handle: RawHandle) -> bool {
+        // SAFETY: the promise made to `new`.
+        unsafe { self.directory.admits(handle, self.shared) }
+    }
+}
+
 /// Checks that the handles in a value on its way into the heap are alive, and gives the bytes of
 /// the buffers that it owns, or else a stale handle. Shared parts are left out: many objects may hold one large `Rc`.
 #[inline(always)]
 pub(crate) fn check_targets<T: Trace + ?Sized>(
     value: &T,
     may_own_buffers: bool,
-    directory: &Directory,
+    targets: Targets<'_>,
 ) -> Result<usize, RawHandle> {
-    let mut tracer = Tracer::checking(directory);
+    let mut tracer = Tracer::checking(targets);
     // SAFETY: `value` stays borrowed until the tracer is gone, and its access is shared.
     unsafe { value.scan(&mut tracer) };
     // Only what lies behind a pointer is ever left for later. Without this call, the tracer of a
@@ -183,16 +206,16 @@ impl<'a> Tracer<'a> {
     }
 
     #[inline(always)]
-    fn checking(directory: &'a Directory) -> Self {
-        Self::new(Purpose::Check { directory, stale: None })
+    fn checking(targets: Targets<'a>) -> Self {
+        Self::new(Purpose::Check { targets, stale: None })
     }
 
     #[inline(always)]
     pub(crate) fn edge(&mut self, handle: RawHandle) {
         match &mut self.purpose {
             Purpose::Collect(buffer) => buffer.push(handle),
-            Purpose::Check { directory, stale } => {
-                if !directory.admits(handle) {
+            Purpose::Check { targets, stale } => {
+                if !targets.admits(handle) {
                     *stale = Some(handle);
                 }
             }

@@ -79,6 +79,8 @@ macro_rules! sequence {
 }
 
 mod adapters;
+#[cfg(target_has_atomic = "64")]
+mod atomic;
 mod cells;
 #[cfg(feature = "alloc")]
 mod collections;
@@ -93,14 +95,15 @@ mod storage;
 use lma_layout::{Descriptor, Field};
 
 pub use adapters::{Skipped, Traced};
+#[cfg(target_has_atomic = "64")]
+pub use atomic::AtomicGc;
 pub use contents::Contents;
 pub(crate) use object::{Kind, Stored};
 pub use object::{Object, Unsplit};
-pub use record::{
-    FieldVisitor, Fields, FieldsMut, RawView, RawViewMut, Record, Targets, View, ViewMut,
-};
+pub use record::{FieldVisitor, Fields, FieldsMut, RawView, RawViewMut, Record, View, ViewMut};
 pub use storage::{Split, Storage, Whole};
 
+use crate::trace::Targets;
 use crate::{Trace, Tracer};
 
 /// A type that can be a heap object, or a field of one.

@@ -7,11 +7,11 @@ use core::ptr::NonNull;
 use lma_layout::Column;
 
 use super::Managed;
-use crate::directory::{Address, Directory};
-use crate::error::or_raise;
 use crate::Error;
+use crate::directory::Address;
+use crate::error::or_raise;
 use crate::gc::RawHandle;
-use crate::trace::check_targets;
+use crate::trace::{Targets, check_targets};
 
 /// A struct with generated accessors, which [`Heap::view`](crate::Heap::view) and
 /// [`Heap::view_mut`](crate::Heap::view_mut) give. Every struct that derives `Managed` is one.
@@ -145,7 +145,7 @@ impl<'h, T: Managed> RawView<'h, T> {
 /// A `&'h mut T` for an object that may be split.
 pub struct RawViewMut<'h, T> {
     view: RawView<'h, T>,
-    directory: &'h Directory,
+    targets: Targets<'h>,
 }
 
 impl<'h, T: Managed> RawViewMut<'h, T> {
@@ -153,9 +153,9 @@ impl<'h, T: Managed> RawViewMut<'h, T> {
     ///
     /// `address` must hold a `T` that stays alive, and is not otherwise borrowed, for `'h`.
     #[inline(always)]
-    pub(crate) unsafe fn new(address: Address, directory: &'h Directory) -> Self {
+    pub(crate) unsafe fn new(address: Address, targets: Targets<'h>) -> Self {
         // SAFETY: the caller promises more than a shared view needs.
-        Self { view: unsafe { RawView::new(address) }, directory }
+        Self { view: unsafe { RawView::new(address) }, targets }
     }
 
     /// # Safety
@@ -179,13 +179,9 @@ impl<'h, T: Managed> RawViewMut<'h, T> {
     /// The page table, against which a setter checks its value.
     #[inline(always)]
     pub fn targets(&self) -> Targets<'h> {
-        Targets(self.directory)
+        self.targets
     }
 }
-
-/// The objects that a value may point to.
-#[derive(Clone, Copy)]
-pub struct Targets<'h>(pub(crate) &'h Directory);
 
 impl Targets<'_> {
     /// The bytes of the buffers that `value` owns, or else a stale handle in it.
@@ -194,7 +190,7 @@ impl Targets<'_> {
         if const { F::CONTENTS.is_empty() } {
             return Ok(0);
         }
-        check_targets(value, const { F::CONTENTS.may_own_buffers() }, self.0)
+        check_targets(value, const { F::CONTENTS.may_own_buffers() }, self)
     }
 
     /// Like `survey`, with an error that explains.
@@ -202,7 +198,7 @@ impl Targets<'_> {
     pub(crate) fn admit<F: Managed>(self, value: &F) -> Result<usize, Error> {
         self.survey(value).map_err(|handle| Error::StaleTarget {
             holder: type_name::<F>(),
-            freed_at: self.0.obituaries.freed_at(handle),
+            freed_at: self.directory.obituaries.freed_at(handle),
         })
     }
 

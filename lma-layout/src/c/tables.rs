@@ -143,6 +143,7 @@ impl Tables<'_> {
             Shape::Reference(reference) => (
                 match reference.kind {
                     SlotKind::Strong => "STRONG",
+                    SlotKind::Atomic => "ATOMIC",
                 },
                 if reference.nullable { "LMA_GC_SLOT_NULLABLE" } else { "0" },
                 reference.target.map_or("NULL", |target| &self.plan[target()].table),

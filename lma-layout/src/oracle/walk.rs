@@ -144,7 +144,16 @@ impl<'v> Walk<'v> {
             Shape::Sequence(sequence) => self.open_sequence(value, &sequence)?,
             Shape::Reference(reference) => {
                 // SAFETY: By `Value`'s invariant there is a readable 8-byte handle at `address`.
-                let bits = unsafe { address.cast::<u64>().read_unaligned() };
+                let bits = unsafe {
+                    match reference.kind {
+                        #[cfg(target_has_atomic = "64")]
+                        crate::SlotKind::Atomic => {
+                            core::sync::atomic::AtomicU64::from_ptr(address.cast_mut().cast())
+                                .load(core::sync::atomic::Ordering::Acquire)
+                        }
+                        _ => address.cast::<u64>().read_unaligned(),
+                    }
+                };
                 self.report(bits, Some(address), Some(reference));
                 None
             }

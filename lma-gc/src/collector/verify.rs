@@ -8,15 +8,16 @@ use core::fmt;
 
 use lma_layout::{Access, oracle};
 
-use super::Heap;
+use super::{Collector, Mutators, State};
+use crate::Stats;
 use crate::bits::WORD;
-use crate::directory::{Directory, Stamp};
+use crate::directory::{Directory, Entry, Stamp};
 use crate::error::Fate;
 use crate::gc::RawHandle;
 use crate::pages::{PageRef, Tally};
 use crate::regions::Block;
 
-/// What [`Heap::verify`] found in a sound heap.
+/// What [`Heap::verify`](crate::Heap::verify) found in a sound heap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Verified {
@@ -26,9 +27,9 @@ pub struct Verified {
     pub reachable_objects: usize,
 }
 
-/// The first fault that [`Heap::verify`] found. Its text names the holder and the field, or the page.
+/// The first fault that [`Heap::verify`](crate::Heap::verify) found. Its text names the holder and the field, or the page.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Violation(String);
+pub struct Violation(pub(crate) String);
 
 impl fmt::Display for Violation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -46,36 +47,51 @@ macro_rules! ensure {
     };
 }
 
-impl Heap {
-    /// Checks every invariant of the pages and tables, and follows every handle in every object with
-    /// the oracle scanner. It frees nothing. It is slow, and uses the global allocator.
+impl Collector {
+    /// # Safety
     ///
-    /// What lies in a shared cell that is locked cannot be read, and is passed over.
-    ///
-    /// # Errors
-    ///
-    /// If an object holds a stale handle or one of the wrong type, or if the collector or unsafe code
-    /// has damaged the heap.
-    pub fn verify(&mut self) -> Result<Verified, Violation> {
-        check_directory(&self.collector.directory)?;
-        let live = self.check_pages()?;
-        self.check_memory(live)?;
-        Ok(Verified { live_objects: live.objects, reachable_objects: self.retrace()? })
+    /// Everybody who uses the heap must be stopped, and be among `mutators`.
+    pub unsafe fn verify(&self, mutators: Mutators<'_>) -> Result<Verified, Violation> {
+        // SAFETY: the caller's promise.
+        let (state, entries) = unsafe { (self.state.unguarded(), self.directory.entries()) };
+        let (mut runs, mut tables, mut unused) = (Vec::new(), Vec::new(), Tally::default());
+        mutators(&mut |mutator| {
+            let (table, cursors) = mutator.allocator.internals();
+            tables.extend(table.into_iter().chain(mutator.record));
+            runs.extend(cursors);
+            state.collect_debt(mutator.allocator);
+            unused += mutator.allocator.unused();
+        });
+        let verifier = Verifier { directory: &self.directory, entries, state };
+        check_directory(&self.directory, entries)?;
+        let live = verifier.check_pages(&runs)?;
+        verifier.check_memory(live, tables, state.stats(unused), self.config.quota)?;
+        Ok(Verified { live_objects: live.objects, reachable_objects: verifier.retrace()? })
     }
+}
 
-    fn check_pages(&mut self) -> Result<Tally, Violation> {
-        let (directory, state) = (&self.collector.directory, self.collector.state.get_mut());
+/// A heap that nobody is using.
+struct Verifier<'a> {
+    directory: &'a Directory,
+    entries: &'a [Entry],
+    state: &'a State,
+}
+
+impl Verifier<'_> {
+    /// Checks the bitmaps and stamps, given each cursor's page, word and unused slots.
+    fn check_pages(&self, cursors: &[(PageRef, usize, u64)]) -> Result<Tally, Violation> {
+        let Self { directory, entries, state } = *self;
         // A page is with one cursor, on one list, or with nobody.
         let mut claimed = BTreeSet::new();
         let mut claim = |page: PageRef| {
             let number = page.number.get();
-            let listed = directory.entry(number as usize).as_ref().and_then(PageRef::of);
+            let listed = PageRef::numbered(number as usize, directory);
             ensure!(listed == Some(page), "page {number} is in use but not in the directory");
             ensure!(claimed.insert(number), "page {number} has two owners");
             Ok(number)
         };
         let mut runs = BTreeMap::new();
-        for (page, word, unused) in self.allocator.internals().1 {
+        for &(page, word, unused) in cursors {
             runs.insert((claim(page)?, word), unused);
         }
         for (key, list) in state.pool.internals().1 {
@@ -98,7 +114,7 @@ impl Heap {
         let mut live = Tally::default();
         for page in PageRef::all(directory) {
             let number = page.number.get();
-            let latest = directory.entry(number as usize).map_or(0, |entry| entry.generation);
+            let latest = entries[number as usize].generation.get();
             for slot in 0..page.words() * WORD {
                 let has = |word: u64| word >> (slot % WORD) & 1 == 1;
                 let occupied = has(page.occupied()[slot / WORD].get());
@@ -114,25 +130,39 @@ impl Heap {
                         == usize::from(in_run) + usize::from(stamp != Stamp::FREE),
                     "slot {number}.{slot} has {stamp:?}, occupied: {occupied}, in a run: {in_run}"
                 );
+                let (white, unscanned) = (
+                    has(page.white()[slot / WORD].get()),
+                    has(page.unscanned()[slot / WORD].get()),
+                );
+                let queued = page.pending.get() >> (slot / WORD) & 1 == 1;
+                ensure!(
+                    !state.marks_hold
+                        || if occupied && !white { !unscanned || queued } else { unscanned },
+                    "slot {number}.{slot} is out of step with the worklist"
+                );
                 live += Tally::of(usize::from(stamp != Stamp::FREE), &page.format);
             }
         }
         Ok(live)
     }
 
-    fn check_memory(&mut self, live: Tally) -> Result<(), Violation> {
-        let stats = self.stats();
-        let (directory, state) = (&self.collector.directory, self.collector.state.get_mut());
-        let tables =
-            [directory.internals().0, state.pool.internals().0, self.allocator.internals().0];
-        let blocks =
-            tables.into_iter().flatten().chain(PageRef::all(directory).map(|page| page.block));
+    fn check_memory(
+        &self,
+        live: Tally,
+        tables: Vec<Block>,
+        stats: Stats,
+        quota: usize,
+    ) -> Result<(), Violation> {
+        let Self { directory, state, .. } = *self;
+        let tables = tables.into_iter().chain(directory.blocks()).chain(state.pool.internals().0);
+        let blocks = tables.chain(PageRef::all(directory).map(|page| page.block));
         let span = |block: Block| block.start.addr().get()..block.start.addr().get() + block.len;
         let mut blocks: Vec<_> = blocks.map(span).collect();
         blocks.sort_by_key(|block| block.start);
         ensure!(blocks.windows(2).all(|pair| pair[0].end <= pair[1].start), "two blocks overlap");
 
-        let (mut held, mut spare, mut placed) = (state.roots.bytes() + state.loans.bytes(), 0, 0);
+        let (mut held, mut spare, mut placed) =
+            (state.roots.bytes() + state.loans.bytes() + state.shared_bytes, 0, 0);
         for region in state.pool.memory.regions() {
             let first = blocks.partition_point(|block| block.start < region.granules.start);
             let inside =
@@ -145,7 +175,7 @@ impl Heap {
             (held, spare) = (held + region.size, spare + region.free);
         }
         ensure!(placed == blocks.len(), "a block lies outside the heap's regions");
-        ensure!(held <= self.collector.config.quota, "the heap holds {held} bytes, over its quota");
+        ensure!(held <= quota, "the heap holds {held} bytes, over its quota");
 
         let slots: usize =
             PageRef::all(directory).map(|page| page.capacity * page.format.slot_bytes()).sum();
@@ -157,8 +187,8 @@ impl Heap {
     }
 
     /// Checks the handles in every object, and counts the objects that roots and loans lead to.
-    fn retrace(&mut self) -> Result<usize, Violation> {
-        let (directory, state) = (&self.collector.directory, self.collector.state.get_mut());
+    fn retrace(&self) -> Result<usize, Violation> {
+        let Self { directory, state, .. } = *self;
         let mut pending: Vec<_> = state.roots.values().collect();
         for lent in state.loans.values() {
             let handle = lent.gc.raw();
@@ -174,7 +204,7 @@ impl Heap {
         let mut reached = BTreeSet::new();
         while let Some(handle) = pending.pop() {
             if reached.insert(handle) {
-                // SAFETY: `&mut self` makes our access exclusive.
+                // SAFETY: nobody is using the heap.
                 pending.extend(unsafe { targets(directory, handle) }?);
             }
         }
@@ -190,11 +220,11 @@ impl Heap {
     }
 }
 
-fn check_directory(directory: &Directory) -> Result<(), Violation> {
+fn check_directory(directory: &Directory, entries: &[Entry]) -> Result<(), Violation> {
     let mut vacant = BTreeSet::new();
-    let mut next = directory.internals().1;
+    let mut next = directory.first_vacant();
     while next != 0 {
-        let entry = directory.entry(next as usize).filter(|entry| entry.capacity == 0);
+        let entry = entries.get(next as usize).filter(|entry| entry.capacity == 0);
         ensure!(
             entry.is_some() && vacant.insert(next),
             "number {next} is listed as vacant wrongly"
@@ -202,10 +232,8 @@ fn check_directory(directory: &Directory) -> Result<(), Violation> {
         ensure!(directory.can_open(next), "number {next} is listed as vacant but has retired");
         next = entry.map_or(0, |entry| entry.next_vacant);
     }
-    for (number, entry) in
-        (0..).map_while(|number| Some((number, directory.entry(number as usize)?)))
-    {
-        let Some(page) = PageRef::of(&entry) else {
+    for (number, entry) in (0..).zip(entries) {
+        let Some(page) = PageRef::numbered(number as usize, directory) else {
             let known = number == 0 || vacant.contains(&number) || !directory.can_open(number);
             ensure!(known, "number {number} has been lost");
             continue;
@@ -229,7 +257,7 @@ fn check_directory(directory: &Directory) -> Result<(), Violation> {
 }
 
 fn page_of(directory: &Directory, handle: RawHandle) -> Option<PageRef> {
-    let page = PageRef::of(&directory.entry(handle.page())?)?;
+    let page = PageRef::numbered(handle.page(), directory)?;
     (handle.slot() < page.capacity && page.handle(handle.slot()) == Some(handle)).then_some(page)
 }
 

@@ -10,18 +10,22 @@ pub(crate) type Site = &'static Location<'static>;
 #[derive(Default)]
 pub(crate) struct Obituaries {
     #[cfg(feature = "alloc")]
-    newer_and_older: [alloc::collections::BTreeMap<RawHandle, Site>; 2],
+    newer_and_older: core::cell::UnsafeCell<[alloc::collections::BTreeMap<RawHandle, Site>; 2]>,
 }
 
+#[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
 impl Obituaries {
     #[cfg(feature = "alloc")]
     const REMEMBERED: usize = 1 << 18;
 
-    #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
-    pub fn record(&mut self, handle: RawHandle, site: Site) {
+    /// # Safety
+    ///
+    /// No other thread may be using the heap.
+    pub unsafe fn record(&self, handle: RawHandle, site: Site) {
         #[cfg(feature = "alloc")]
         {
-            let [newer, older] = &mut self.newer_and_older;
+            // SAFETY: the caller's promise, and no borrow outlives a call.
+            let [newer, older] = unsafe { &mut *self.newer_and_older.get() };
             if newer.len() == Self::REMEMBERED {
                 *older = core::mem::take(newer);
             }
@@ -30,11 +34,12 @@ impl Obituaries {
     }
 
     #[cold]
-    #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
     pub fn freed_at(&self, handle: RawHandle) -> Option<Site> {
         core::cfg_select! {
             feature = "alloc" => {
-                self.newer_and_older.iter().find_map(|deaths| deaths.get(&handle).copied())
+                // SAFETY: `record` runs only while nobody else uses the heap.
+                let deaths = unsafe { &*self.newer_and_older.get() };
+                deaths.iter().find_map(|deaths| deaths.get(&handle).copied())
             }
             _ => { None }
         }

@@ -1,0 +1,168 @@
+//! The part of a collector that threads take turns at, and its accounts.
+
+use crate::gc::RawHandle;
+use crate::marker::Marked;
+use crate::pacer::{Outcome, Pacer};
+use crate::pages::{Allocator, Pool, Scope, Tally};
+use crate::regions::Memory;
+use crate::roots::{Anchors, Lent};
+use crate::{Config, Error, Stats};
+
+/// An allocator reports at least this often, so that the threads of a heap know of each other's debts.
+const MAX_CREDIT: usize = 64 << 10;
+
+/// Waking a thread for a collection costs about as much as marking this many bytes, and waiting for
+/// it to arrive often more.
+const COST_OF_A_THREAD: usize = 8 << 20;
+const MAX_COST_OF_THREADS: usize = 32 << 20;
+
+pub(crate) struct State {
+    pub roots: Anchors<RawHandle>,
+    pub loans: Anchors<Lent>,
+    pub pool: Pool,
+    pub pacer: Pacer,
+    /// The bytes of the regions that only a shared heap has.
+    pub shared_bytes: usize,
+    /// The occupied slots that allocators have reported, which include their runs.
+    pub(super) occupied: Tally,
+    /// The bytes of buffers, now and just after the last collection.
+    buffer_bytes: usize,
+    old_buffer_bytes: usize,
+    /// Whether the last marking was complete, so that a young one can build on it.
+    pub(super) marks_hold: bool,
+    /// A collection is due once new pages have left less room than this.
+    pub(super) room_floor: usize,
+    /// The counters of events. The rest of it stays zero.
+    pub events: Stats,
+}
+
+impl State {
+    pub(super) fn new(heap_id: usize, config: &Config, memory: Memory) -> Self {
+        Self {
+            roots: Anchors::new(heap_id),
+            loans: Anchors::new(heap_id),
+            pacer: Pacer::new(config.mode, config.soft_limit, memory.room()),
+            room_floor: memory.room() / 2,
+            pool: Pool::new(memory),
+            shared_bytes: 0,
+            occupied: Tally::default(),
+            buffer_bytes: 0,
+            old_buffer_bytes: 0,
+            marks_hold: true,
+            events: Stats::default(),
+        }
+    }
+
+    pub(super) fn charge_buffers(&mut self, bytes: usize) {
+        self.buffer_bytes = self.buffer_bytes.saturating_add(bytes);
+        self.pacer.charge(bytes);
+    }
+
+    /// Books what the allocator has handed out, and tells it when to report next.
+    pub(super) fn collect_debt(&mut self, allocator: &Allocator) {
+        let debt = allocator.take_debt();
+        self.occupied += debt.slots;
+        self.pacer.charge(debt.slots.footprint());
+        self.charge_buffers(debt.buffer_bytes);
+        let credit = self.pacer.credit();
+        allocator.credit.set(if credit == 0 { MAX_CREDIT } else { credit.min(MAX_CREDIT) });
+    }
+
+    /// Takes the allocator's pages from it.
+    pub fn retire(&mut self, allocator: &Allocator) {
+        self.collect_debt(allocator);
+        self.occupied -= allocator.retire();
+        allocator.credit.set(0);
+    }
+
+    /// What the soft limit counts.
+    fn usage(&self) -> usize {
+        self.occupied.footprint().saturating_add(self.buffer_bytes)
+    }
+
+    /// What could still be allocated under the hard limits, in new pages or in free slots.
+    fn room(&self) -> usize {
+        self.pool.memory.room().saturating_add(self.pool.slot_bytes() - self.occupied.bytes)
+    }
+
+    /// Whether `bytes` of new objects surely fit under the limits.
+    pub(super) fn surely_fits(&mut self, bytes: usize, soft_limit: usize) -> bool {
+        // The allowance is for stamps, size classes, page headers and tables.
+        let padded = bytes.saturating_add(bytes / 4).saturating_add(Allocator::RUN_BYTES);
+        self.usage().saturating_add(bytes) <= soft_limit && self.pool.memory.can_take(padded)
+    }
+
+    /// Fails if `bytes` of new objects cannot fit under the limits, whatever their types.
+    pub(super) fn check_fit(&self, bytes: usize, limit: usize) -> Result<(), Error> {
+        if self.usage().saturating_add(bytes) > limit {
+            Err(Error::SoftLimitExceeded { requested: bytes, limit })
+        } else if bytes > self.room().min(isize::MAX as usize) {
+            Err(self.pool.memory.limit_error(bytes))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The counters, given the slots in runs that are `unused`.
+    pub(super) fn stats(&self, unused: Tally) -> Stats {
+        let (mut live, memory) = (self.occupied, &self.pool.memory);
+        live -= unused;
+        Stats {
+            live_objects: live.objects,
+            object_bytes: live.bytes,
+            metadata_bytes: memory.held() - memory.spare() - self.pool.slot_bytes(),
+            reserve_bytes: memory.spare() + self.pool.slot_bytes() - live.bytes,
+            buffer_bytes: self.buffer_bytes,
+            roots: self.roots.len(),
+            loans: self.loans.len(),
+            ..self.events
+        }
+    }
+
+    /// Takes note that a marking begins, and gives the scope that it can have.
+    pub(super) fn begin_marking(&mut self, scope: Scope) -> Scope {
+        // It counts as abandoned until it is complete, because a scanner may panic.
+        self.events.abandoned_collections += 1;
+        if core::mem::take(&mut self.marks_hold) { scope } else { Scope::Full }
+    }
+
+    pub(super) fn complete_marking(&mut self, scope: Scope, marked: &Marked) {
+        self.marks_hold = true;
+        self.events.abandoned_collections -= 1;
+        self.events.collections += 1;
+        self.events.young_collections += u64::from(scope == Scope::Young);
+        self.buffer_bytes = match scope {
+            Scope::Full => marked.buffer_bytes,
+            // It has measured the old objects that were recorded too, which must not count twice.
+            Scope::Young => {
+                self.old_buffer_bytes.saturating_add(marked.buffer_bytes).min(self.buffer_bytes)
+            }
+        };
+        self.old_buffer_bytes = self.buffer_bytes;
+    }
+
+    /// Sets the budget up to the next collection, for a heap of this many `threads`.
+    pub(super) fn start_cycle(&mut self, scope: Scope, work: usize, threads: usize) {
+        // SAFETY: anchors come from the pool's memory.
+        unsafe {
+            self.roots.trim(&mut self.pool.memory);
+            self.loans.trim(&mut self.pool.memory);
+        }
+        let tables =
+            self.roots.bytes() + self.loans.bytes() + self.pool.formats() * Allocator::RUN_BYTES;
+        let overhead = tables + ((threads - 1) * COST_OF_A_THREAD).min(MAX_COST_OF_THREADS);
+        self.pacer.collected(Outcome {
+            scope,
+            live: self.usage(),
+            work,
+            overhead,
+            room: self.room(),
+        });
+    }
+
+    /// Returns the memory that the next cycle will not need.
+    pub(super) fn trim(&mut self) {
+        self.pool.memory.trim(self.pacer.worth_keeping());
+        self.room_floor = self.pool.memory.room() / 2;
+    }
+}

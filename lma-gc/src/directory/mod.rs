@@ -1,0 +1,255 @@
+//! The page table, and the one check that carries memory safety.
+//!
+//! Each slot has a *stamp*:
+//!
+//! | Stamp | The slot |
+//! |---|---|
+//! | `g`, above 0 | holds an initialised object of the page's type and generation `g` |
+//! | `!g` | is being initialised, and its handle is already known |
+//! | -1 | is free, handed to an allocator, or dead and perhaps not yet dropped |
+//!
+//! A handle resolves only if its generation, which is unsigned, equals the stamp. A page number takes
+//! a new generation each time it is opened for allocation, and hands out each slot at most once per
+//! opening, so no handle is ever issued twice.
+
+mod entry;
+mod obituaries;
+
+use core::cell::Cell;
+use core::ptr::{self, NonNull};
+
+pub use self::entry::{Address, Strides};
+pub(crate) use self::entry::{Entry, Stamp, Token};
+pub(crate) use self::obituaries::{Obituaries, Site};
+use crate::Error;
+use crate::gc::{MAX_PAGES, RawHandle};
+use crate::regions::{Block, Memory};
+use crate::sync::Published;
+
+/// Maps page numbers to pages. Number zero never has one.
+///
+/// Any thread of the heap may look a page up at any time, and passes `shared` if there can be others.
+/// All changes are made by the one that has the pool: a page appears by the store to its `capacity`,
+/// and a larger table by the store to `len`. Pages and outgrown tables go only while nobody looks.
+pub(crate) struct Directory {
+    entries: Cell<*mut Entry>,
+    len: Cell<usize>,
+    /// The block of the entries. Each such block ends with the one before it, if that still exists.
+    block: Cell<Option<Block>>,
+    first_vacant: Cell<u32>,
+    first_generation: u32,
+    last_generation: u32,
+    pub obituaries: Obituaries,
+}
+
+impl Directory {
+    pub fn new(heap_id: usize, generation_bits: u32) -> Self {
+        // Steps of the golden ratio keep the starts of a process's heaps as far apart as can be, so
+        // that a handle from one almost surely fails in another.
+        let start = (heap_id as u32).wrapping_mul(0x9e37_79b9);
+        Self {
+            entries: Cell::new(ptr::dangling_mut()),
+            len: Cell::new(0),
+            block: Cell::new(None),
+            first_vacant: Cell::new(0),
+            first_generation: (u64::from(start) >> (33 - generation_bits)) as u32,
+            last_generation: (1 << generation_bits) - 1,
+            obituaries: Obituaries::default(),
+        }
+    }
+
+    /// One more than the highest page number.
+    pub fn len(&self) -> usize {
+        // SAFETY: it is published atomically.
+        unsafe { usize::load(self.len.as_ptr(), true) }
+    }
+
+    /// The entry of the page with this number, if that has such a slot.
+    ///
+    /// # Safety
+    ///
+    /// `shared` must be true if the heap is. This thread must not allocate or collect while it uses
+    /// the result.
+    #[inline(always)]
+    pub unsafe fn page(&self, number: usize, slot: usize, shared: bool) -> Option<&Entry> {
+        // SAFETY: the entries are at least as new as `len`. Only `generation`, which is a cell, changes
+        // in an entry with a capacity before the next collection.
+        unsafe {
+            if number >= usize::load(self.len.as_ptr(), shared) {
+                return None;
+            }
+            let entry = Published::load(self.entries.as_ptr(), shared).add(number);
+            (slot < u32::load(&raw mut (*entry).capacity, shared) as usize).then(|| &*entry)
+        }
+    }
+
+    /// The page and the stamp of the slot that `handle` names, if there is such a slot.
+    ///
+    /// # Safety
+    ///
+    /// As for [`page`](Self::page).
+    #[inline(always)]
+    unsafe fn slot(&self, handle: RawHandle, shared: bool) -> Option<(&Entry, Stamp)> {
+        // SAFETY: the caller's promise, and an installed page has a stamp for each slot.
+        unsafe {
+            let entry = self.page(handle.page(), handle.slot(), shared)?;
+            Some((entry, Stamp::load(entry.stamps.add(handle.slot()), shared)))
+        }
+    }
+
+    /// The page of the handle's object, if that is initialised and alive.
+    ///
+    /// # Safety
+    ///
+    /// As for [`page`](Self::page).
+    #[inline(always)]
+    pub unsafe fn resolve(&self, handle: RawHandle, shared: bool) -> Option<&Entry> {
+        // SAFETY: the caller's promise.
+        let (entry, stamp) = unsafe { self.slot(handle, shared) }?;
+        stamp.matches(handle).then_some(entry)
+    }
+
+    /// Whether an object may hold `handle`: its target is alive, or about to be.
+    ///
+    /// # Safety
+    ///
+    /// `shared` must be true if the heap is.
+    #[inline(always)]
+    pub unsafe fn admits(&self, handle: RawHandle, shared: bool) -> bool {
+        // SAFETY: the caller's promise, and the entry is not used.
+        let stamp = unsafe { self.slot(handle, shared) }.map(|(_, stamp)| stamp);
+        stamp.is_some_and(|stamp| stamp.matches(handle)) || {
+            core::hint::cold_path();
+            stamp.is_some_and(|stamp| stamp.awaits(handle))
+        }
+    }
+}
+
+/// The calls of whoever has the pool.
+impl Directory {
+    /// All the entries at once.
+    ///
+    /// # Safety
+    ///
+    /// No page may come or go while the result is in use.
+    pub unsafe fn entries(&self) -> &[Entry] {
+        // SAFETY: that many have been initialised, and the caller keeps them from changing.
+        unsafe { core::slice::from_raw_parts(self.entries.get(), self.len.get()) }
+    }
+
+    fn entry(&self, number: u32) -> *mut Entry {
+        assert!((number as usize) < self.len.get());
+        self.entries.get().wrapping_add(number as usize)
+    }
+
+    fn generation(&self, number: u32) -> &Cell<u32> {
+        // SAFETY: the entry exists, and callers drop the cell before the table can grow.
+        unsafe { &(*self.entry(number)).generation }
+    }
+
+    /// Makes sure that [`install`](Self::install) has a number to give.
+    ///
+    /// # Safety
+    ///
+    /// `memory` must be the same on each call, and outlive every use of the directory.
+    pub unsafe fn provide_number(&self, memory: &mut Memory) -> Result<(), Error> {
+        if self.first_vacant.get() != 0 {
+            return Ok(());
+        }
+        // SAFETY: nothing changes until the copy has been made.
+        let old = unsafe { self.entries() };
+        if old.len() == MAX_PAGES {
+            return Err(Error::OutOfHandles);
+        }
+        // Growing by half leaves more of a tight quota than doubling would.
+        let len = (old.len() + old.len() / 2).clamp(7, MAX_PAGES);
+        let block = memory.take(len * size_of::<Entry>() + size_of::<Option<Block>>())?;
+        let entries = block.start.cast::<Entry>();
+        // SAFETY: the block is aligned, and has room for the entries and the link.
+        unsafe {
+            for number in 0..len {
+                let fresh = || Entry::vacant(self.first_generation, ((number + 1) % len) as u32);
+                entries.add(number).write(old.get(number).cloned().unwrap_or_else(fresh));
+            }
+            predecessor(block).write(self.block.replace(Some(block)));
+            self.first_vacant.set(old.len().max(1) as u32);
+            Published::store(self.entries.as_ptr(), entries.as_ptr(), true);
+            usize::store(self.len.as_ptr(), len, true);
+        }
+        Ok(())
+    }
+
+    /// The block of the table, and then those that it has outgrown.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        // SAFETY: `provide_number` wrote the link of each.
+        core::iter::successors(self.block.get(), |&block| unsafe { predecessor(block).read() })
+    }
+
+    /// # Safety
+    ///
+    /// `memory` must be that of the tables, and nobody may be looking a page up.
+    pub unsafe fn free_outgrown(&self, memory: &mut Memory) {
+        // SAFETY: the caller's promise, and `successors` reads a link before it yields its block.
+        unsafe {
+            self.blocks().skip(1).for_each(|block| memory.give_back(block));
+            self.block.get().inspect(|&block| predecessor(block).write(None));
+        }
+    }
+
+    /// Gives a page a number. The entry's `generation` and `next_vacant` are ignored.
+    ///
+    /// # Safety
+    ///
+    /// `provide_number` must have succeeded since the last call. Until the number is vacated, the
+    /// entry must describe a page whose stamps are as the module says. `number` is told the page's
+    /// number before anybody can find it.
+    pub unsafe fn install(&self, page: Entry, number: &Cell<u32>) {
+        number.set(self.first_vacant.get());
+        let entry = self.entry(number.get());
+        // SAFETY: of a vacant entry, others read only the capacity.
+        unsafe {
+            self.first_vacant.set((*entry).next_vacant);
+            ((*entry).token, (*entry).first, (*entry).stride) =
+                (page.token, page.first, page.stride);
+            ((*entry).stamps, (*entry).white, (*entry).unscanned) =
+                (page.stamps, page.white, page.unscanned);
+            u32::store(&raw mut (*entry).capacity, page.capacity, true);
+        }
+    }
+
+    /// Whether the number has a generation left. If not, it retires when its page goes.
+    pub fn can_open(&self, number: u32) -> bool {
+        self.generation(number).get() < self.last_generation
+    }
+
+    /// Starts the number's next generation.
+    pub fn open(&self, number: u32) -> u32 {
+        assert!(self.can_open(number), "generations never wrap");
+        self.generation(number).update(|generation| generation + 1);
+        self.generation(number).get()
+    }
+
+    /// Makes every handle into the page stale, and lets another page have its number.
+    ///
+    /// # Safety
+    ///
+    /// Nobody may be looking a page up.
+    pub unsafe fn vacate(&self, number: u32) {
+        let next_vacant = if self.can_open(number) { self.first_vacant.replace(number) } else { 0 };
+        let vacant = Entry::vacant(self.generation(number).get(), next_vacant);
+        // SAFETY: the caller's promise.
+        unsafe { self.entry(number).write(vacant) };
+    }
+
+    /// The head of the list of vacant numbers, for the verifier.
+    #[cfg(feature = "alloc")]
+    pub fn first_vacant(&self) -> u32 {
+        self.first_vacant.get()
+    }
+}
+
+/// Where a table's block keeps the one before it.
+fn predecessor(block: Block) -> NonNull<Option<Block>> {
+    // SAFETY: a table's block is longer than a link, and its end is aligned.
+    unsafe { block.start.add(block.len).cast().sub(1) }
+}
