@@ -3,16 +3,21 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, Expr, GenericParam, Ident, Member, Type, Visibility};
+use syn::{
+    Attribute, Data, DeriveInput, Expr, GenericParam, Generics, Ident, Member, Type, Visibility,
+};
 
 use crate::attr::{Options, Position, Repr};
 use crate::errors::Errors;
-use crate::tokens::replace_self;
+use crate::tokens::{generated_visibility, mentions, replace_self};
 
 pub struct Item<'a> {
     pub input: &'a DeriveInput,
     /// The item's type, with its parameters as arguments.
     pub ty: TokenStream,
+    pub vis: Visibility,
+    /// Its parameters, without the attributes that only the item may have.
+    pub generics: Generics,
     pub options: Options,
     pub repr: Repr,
     pub body: Body<'a>,
@@ -25,14 +30,16 @@ pub enum Body<'a> {
 }
 
 pub struct Variant<'a> {
+    pub attrs: &'a [Attribute],
     pub ident: &'a Ident,
     pub discriminant: Option<&'a Expr>,
     pub fields: Vec<Field<'a>>,
 }
 
 pub struct Field<'a> {
+    pub attrs: &'a [Attribute],
     pub member: Member,
-    pub vis: &'a Visibility,
+    pub vis: Visibility,
     /// The type as it was written.
     pub written: &'a Type,
     /// The type, in a form that means the same in any impl.
@@ -55,13 +62,15 @@ impl<'a> Item<'a> {
         let (ident, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
         let ty = quote!(#ident #arguments);
         let options = Options::parse(&input.attrs, Position::Type, errors);
-        for parameter in &input.generics.params {
+        let mut generics = input.generics.clone();
+        for parameter in &mut generics.params {
             let attrs = match parameter {
-                GenericParam::Lifetime(parameter) => &parameter.attrs,
-                GenericParam::Type(parameter) => &parameter.attrs,
-                GenericParam::Const(parameter) => &parameter.attrs,
+                GenericParam::Lifetime(parameter) => &mut parameter.attrs,
+                GenericParam::Type(parameter) => &mut parameter.attrs,
+                GenericParam::Const(parameter) => &mut parameter.attrs,
             };
             Options::parse(attrs, Position::Other, errors);
+            attrs.retain(|attr| !attr.path().is_ident("managed"));
         }
         let body = match &input.data {
             Data::Struct(data) => Body::Struct(Field::parse_all(&data.fields, &ty, errors)),
@@ -70,7 +79,23 @@ impl<'a> Item<'a> {
             ),
             Data::Union(_) => Body::Union,
         };
-        Self { input, ty, options, repr: Repr::parse(&input.attrs), body }
+        let Options { has_stray_role, has_bad_bound, .. } = options;
+        let (vis, repr) = (generated_visibility(&input.vis), Repr::parse(&input.attrs));
+        let mut item = Self { input, ty, vis, generics, options, repr, body };
+        for field in item.fields_mut() {
+            if has_stray_role || (has_bad_bound && field.is_generic(&input.generics)) {
+                field.role = Role::Faulty;
+            }
+        }
+        item
+    }
+
+    /// The attributes of the item, its variants and its fields.
+    pub fn attributes(&self) -> impl Iterator<Item = &'a Attribute> {
+        let variants = if let Body::Enum(variants) = &self.body { &variants[..] } else { &[] };
+        let on_variants = variants.iter().flat_map(|variant| variant.attrs);
+        let on_fields = self.fields().into_iter().flat_map(|field| field.attrs);
+        self.input.attrs.iter().chain(on_variants).chain(on_fields)
     }
 
     /// The fields of the struct, or of all the variants.
@@ -95,15 +120,13 @@ impl<'a> Item<'a> {
 
 impl<'a> Variant<'a> {
     fn parse(variant: &'a syn::Variant, owner: &TokenStream, errors: &mut Errors) -> Self {
-        let before = errors.count();
-        Options::parse(&variant.attrs, Position::Other, errors);
-        let has_stray_option = errors.count() > before;
+        let options = Options::parse(&variant.attrs, Position::Other, errors);
         let mut fields = Field::parse_all(&variant.fields, owner, errors);
-        if has_stray_option {
+        if options.has_stray_role {
             fields.iter_mut().for_each(|field| field.role = Role::Faulty);
         }
         let discriminant = variant.discriminant.as_ref().map(|(_, value)| value);
-        Self { ident: &variant.ident, discriminant, fields }
+        Self { attrs: &variant.attrs, ident: &variant.ident, discriminant, fields }
     }
 }
 
@@ -126,14 +149,22 @@ impl<'a> Field<'a> {
                 _ => Role::Managed,
             };
             Self {
+                attrs: &field.attrs,
                 member,
-                vis: &field.vis,
+                vis: generated_visibility(&field.vis),
                 written: &field.ty,
                 ty: replace_self(&field.ty, owner),
                 role,
             }
         };
         fields.iter().zip(fields.members()).map(parse).collect()
+    }
+
+    /// Whether its type depends on a type or constant parameter.
+    pub fn is_generic(&self, generics: &Generics) -> bool {
+        let types = generics.type_params().map(|parameter| &parameter.ident);
+        let constants = generics.const_params().map(|parameter| &parameter.ident);
+        types.chain(constants).any(|parameter| mentions(&self.ty, parameter))
     }
 
     /// Its name without any `r#`, or its position.

@@ -7,6 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, LitStr, Meta, Path, Token, WherePredicate};
 
 use crate::errors::Errors;
+use crate::tokens::is_punct;
 
 /// Where an attribute stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +34,10 @@ pub struct Options {
     pub krate: Option<Path>,
     pub skip: Option<Span>,
     pub trace: Option<Span>,
+    /// `skip` or `trace` stood here, and was probably meant for the fields within.
+    pub has_stray_role: bool,
+    /// `bound` stood here, but could not be read.
+    pub has_bad_bound: bool,
 }
 
 impl Options {
@@ -40,23 +45,17 @@ impl Options {
         let mut options = Self::default();
         let mut seen = Vec::new();
         for attr in attrs.iter().filter(|attr| attr.path().is_ident("managed")) {
-            let list = match &attr.meta {
-                Meta::List(list) if !list.tokens.is_empty() => list,
-                other => {
-                    errors.at(
-                        other,
-                        format!("`managed` needs an option in parentheses: {}", advice(position)),
-                    );
-                    continue;
-                }
-            };
+            let list = between_commas(&attr.meta);
+            if list.is_empty() {
+                errors.at(
+                    &attr.meta,
+                    format!("`managed` needs an option in parentheses: {}", advice(position)),
+                );
+            }
             // Each option is parsed by itself, so that a bad one does not hide the next.
-            let tokens: Vec<_> = list.tokens.clone().into_iter().collect();
-            let is_comma =
-                |token: &_| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
-            for option in tokens.split(is_comma).filter(|option| !option.is_empty()) {
+            for option in list {
                 let parser = |input: ParseStream| options.parse_one(input, position, &mut seen);
-                if let Err(error) = parser.parse2(option.iter().cloned().collect()) {
+                if let Err(error) = parser.parse2(option) {
                     errors.push(error);
                 }
             }
@@ -75,9 +74,14 @@ impl Options {
         })?;
         let refuse = |message: String| Err(syn::Error::new(name.span(), message));
         let Some(&(option, home)) = OPTIONS.iter().find(|(option, _)| name == option) else {
+            if self.has_bad_bound && !input.is_empty() {
+                // More of a list of bounds that lacks its quotes.
+                return input.parse::<TokenStream>().map(drop);
+            }
             return refuse(format!("unknown option `{name}`: {}", advice(position)));
         };
         if home != position {
+            self.has_stray_role |= home == Position::Field;
             let home =
                 if home == Position::Type { "above the struct or enum" } else { "on a field" };
             return refuse(format!("`{name}` does nothing here: it belongs {home}"));
@@ -88,13 +92,17 @@ impl Options {
         seen.push(name.clone());
         match option {
             "bound" => {
-                let Some(text) = value(input, <LitStr as syn::parse::Parse>::parse) else {
+                self.bound = value(input, |input| {
+                    let list = Punctuated::<_, Token![,]>::parse_terminated;
+                    Ok(input.parse::<LitStr>()?.parse_with(list)?.into_iter().collect())
+                });
+                if self.bound.is_none() {
+                    self.has_bad_bound = true;
                     return refuse(
-                        r#"write the bounds in a string: `bound = "T: Managed"`"#.into(),
+                        r#"write the bounds as in a where clause, in a string: `bound = "T: Managed"`"#
+                            .into(),
                     );
-                };
-                let predicates = text.parse_with(Punctuated::<_, Token![,]>::parse_terminated)?;
-                self.bound = Some(predicates.into_iter().collect());
+                }
             }
             "crate" => {
                 let path = value(input, |input| match input.parse::<Option<LitStr>>()? {
@@ -108,13 +116,23 @@ impl Options {
                 }
                 self.krate = path;
             }
-            _ if !input.is_empty() => return refuse(format!("`{name}` takes no value")),
+            _ if !input.is_empty() => {
+                return refuse(format!("`{name}` takes no value: write `#[managed({name})]`"));
+            }
             "split" => self.split = Some(name.span()),
             "skip" => self.skip = Some(name.span()),
             _ => self.trace = Some(name.span()),
         }
         Ok(())
     }
+}
+
+/// The options in an attribute's parentheses, unparsed.
+fn between_commas(meta: &Meta) -> Vec<TokenStream> {
+    let Meta::List(list) = meta else { return Vec::new() };
+    let tokens: Vec<_> = list.tokens.clone().into_iter().collect();
+    let options = tokens.split(|token| is_punct(Some(token), ',')).filter(|part| !part.is_empty());
+    options.map(|option| option.iter().cloned().collect()).collect()
 }
 
 /// The `= value` that ends an option, if it is well formed.

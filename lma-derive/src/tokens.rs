@@ -2,10 +2,23 @@
 
 use proc_macro2::{Group, Ident, Spacing, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
+use syn::Visibility;
 
 /// A span that points at the user's code but belongs to the macro, so lints leave it alone.
 pub fn generated_at(span: Span) -> Span {
     Span::call_site().located_at(span)
+}
+
+/// The same visibility as the macro's own. Lints take an item that starts with the user's `pub` for
+/// the user's.
+pub fn generated_visibility(vis: &Visibility) -> Visibility {
+    let mut vis = vis.clone();
+    match &mut vis {
+        Visibility::Public(keyword) => keyword.span = Span::call_site(),
+        Visibility::Restricted(restricted) => restricted.pub_token.span = Span::call_site(),
+        Visibility::Inherited => {}
+    }
+    vis
 }
 
 /// Whether `found` holds for some token of `tokens`, given the token before it.
@@ -22,7 +35,7 @@ fn any(tokens: TokenStream, found: &impl Fn(Option<&TokenTree>, &Ident) -> bool)
     })
 }
 
-fn is_punct(token: Option<&TokenTree>, symbol: char) -> bool {
+pub fn is_punct(token: Option<&TokenTree>, symbol: char) -> bool {
     matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == symbol)
 }
 

@@ -1,16 +1,18 @@
 //! Refuses what cannot be managed, and mends the model enough for expansion to go on.
 
-use syn::Data;
+use syn::{Data, Type};
 
 use crate::ast::{Body, Item, Role};
 use crate::errors::Errors;
 use crate::tokens::mentions_lifetime;
 
-pub fn check(item: &mut Item<'_>, errors: &mut Errors) {
+/// Whether the item can be given impls, true ones or stand-ins.
+pub fn check(item: &mut Item<'_>, errors: &mut Errors) -> bool {
     no_union(item, errors);
     no_packing(item, errors);
     no_borrows(item, errors);
     split_only_on_structs(item, errors);
+    has_a_size(item, errors)
 }
 
 fn no_union(item: &Item<'_>, errors: &mut Errors) {
@@ -54,6 +56,27 @@ fn no_borrows(item: &mut Item<'_>, errors: &mut Errors) {
             }
         }
     }
+}
+
+/// The compiler refuses any unsized type, but with an error for each use that the impls make of it.
+fn has_a_size(item: &Item<'_>, errors: &mut Errors) -> bool {
+    fn is_plainly_unsized(ty: &Type) -> bool {
+        match ty {
+            Type::Slice(_) | Type::TraitObject(_) => true,
+            Type::Path(ty) => ty.path.is_ident("str"),
+            Type::Group(group) => is_plainly_unsized(&group.elem),
+            _ => false,
+        }
+    }
+    let before = errors.count();
+    for field in item.fields().into_iter().filter(|field| is_plainly_unsized(field.written)) {
+        errors.at(
+            field.written,
+            "a managed type needs a fixed size: put this in a `Box`, or, if it is a slice or \
+             `str`, in the heap behind a `Gc`",
+        );
+    }
+    errors.count() == before
 }
 
 fn split_only_on_structs(item: &mut Item<'_>, errors: &mut Errors) {

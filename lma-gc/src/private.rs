@@ -13,10 +13,72 @@ pub use core::primitive::{bool, i8, i16, i32, i64, i128, isize, u8, u16, u32, u6
 pub use lma_layout::{Descriptor, Enum, Field, Member, Shape, Struct, Tag, Variant};
 
 pub use crate::types::{
-    Contents, FieldVisitor, Managed, Object, RawView, RawViewMut, Record, Skipped, Split, Traced,
-    Whole, address,
+    Contents, FieldVisitor, Managed, Object, RawView, RawViewMut, Record, Split, Whole, address,
 };
+use crate::types::{Skipped, Targets, Traced};
 pub use crate::{Trace, Tracer};
+
+/// Declares the trait through which derived code reaches a field in one role. Its items are those of
+/// `Managed` for `$adapter`, which has the layout of `T`, and they have the same conditions.
+///
+/// It has no supertraits, because the compiler would report an unmet one for each item that is used.
+macro_rules! field_role {
+    ($(#[$advice:meta])? $role:ident: [$($bounds:tt)*] as $adapter:ty) => {
+        $(#[$advice])?
+        pub trait $role {
+            const FIELD: Field;
+            const INLINE: Contents;
+            unsafe fn scan_field(field: *const u8, tracer: &mut Tracer<'_>);
+            unsafe fn check_field(value: *const u8, targets: Targets<'_>);
+            unsafe fn visit_field<const INDEX: usize>(visitor: &mut impl FieldVisitor);
+        }
+
+        impl<T: $($bounds)*> $role for T {
+            const FIELD: Field = <$adapter as Managed>::FIELD;
+            const INLINE: Contents = <$adapter as Managed>::INLINE;
+
+            #[inline(always)]
+            unsafe fn scan_field(field: *const u8, tracer: &mut Tracer<'_>) {
+                // SAFETY: the caller's promise.
+                unsafe { <$adapter as Managed>::scan_field(field, tracer) }
+            }
+
+            #[inline(always)]
+            #[track_caller]
+            unsafe fn check_field(value: *const u8, targets: Targets<'_>) {
+                // SAFETY: the caller's promise.
+                unsafe { <$adapter as Managed>::check_field(value, targets) }
+            }
+
+            #[inline(always)]
+            unsafe fn visit_field<const INDEX: usize>(visitor: &mut impl FieldVisitor) {
+                // SAFETY: the caller's promise.
+                unsafe { <$adapter as Managed>::visit_field::<INDEX>(visitor) }
+            }
+        }
+    };
+}
+
+// This advice is for a field's own type. For a type within it, the compiler gives that of the bound.
+field_role! {
+    #[diagnostic::on_unimplemented(
+        message = "a field of type `{Self}` is not `Managed`, so the collector cannot scan it",
+        label = "not `Managed`",
+        note = "add `#[derive(Managed)]` to a type of your own, or the bound `Managed` to a parameter",
+        note = "or mark the field `#[managed(skip)]`, if it holds no `Gc` handles",
+        note = "or mark it `#[managed(trace)]`, and implement `Trace` for the type by hand"
+    )]
+    ManagedField: [Managed] as T
+}
+field_role! {
+    #[diagnostic::on_unimplemented(
+        message = "this field is marked `trace`, but `{Self}` does not implement `Trace`",
+        label = "the collector cannot scan this",
+        note = "implement `Trace` for the type, or use `skip` instead if it holds no `Gc` handles"
+    )]
+    TracedField: [Trace + 'static] as Traced<T>
+}
+field_role!(SkippedField: ['static] as Skipped<T>);
 
 #[inline]
 pub fn nth(addresses: &[*const u8], index: usize) -> *const u8 {
@@ -29,6 +91,24 @@ pub struct Exactly<T: ?Sized>(PhantomData<*mut T>);
 pub fn type_of<T: ?Sized>(_: &mut T) -> Exactly<T> {
     Exactly(PhantomData)
 }
+
+impl<T: ?Sized> Exactly<T> {
+    pub fn must_be<Seen: ?Sized>(self)
+    where
+        T: Unchanged<Seen>,
+    {
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`derive(Managed)` saw a field of type `{Seen}`, but it has become `{Self}`",
+    label = "an attribute macro has changed this field",
+    note = "put that attribute above `#[derive(Managed)]`, so that it runs first"
+)]
+pub trait Unchanged<Seen: ?Sized> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> Unchanged<T> for T {}
 
 /// Asks questions of a type that may lack a trait. An inherent constant answers if its bound holds,
 /// and [`ProbeDefaults`] otherwise.

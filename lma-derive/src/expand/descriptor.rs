@@ -9,33 +9,31 @@ use crate::ast::{Body, Field, Variant};
 
 /// An expression of type `Descriptor`.
 pub(super) fn expression(cx: &Context<'_>) -> TokenStream {
-    let private = &cx.private;
     let shape = match &cx.item.body {
         Body::Struct(fields) => record(cx, fields),
         Body::Enum(variants) => choice(cx, variants),
-        Body::Union => quote!(#private::Shape::Opaque),
+        Body::Union => quote!(__lma::Shape::Opaque),
     };
-    quote!(#private::Descriptor::of::<Self>(#shape))
+    quote!(__lma::Descriptor::of::<Self>(#shape))
 }
 
 fn record(cx: &Context<'_>, fields: &[Field<'_>]) -> TokenStream {
-    let (private, split) = (&cx.private, cx.item.options.split.is_some());
+    let split = cx.item.options.split.is_some();
     let fields = fields.iter().map(|field| {
-        let (name, member, managed) = (field.name(), &field.member, cx.as_managed(field));
-        quote!(#private::Field { name: #name, offset: #private::offset_of!(Self, #member), ..#managed::FIELD })
+        let (name, member, managed) = (field.name(), &field.member, field.as_managed());
+        quote!(__lma::Field { name: #name, offset: __lma::offset_of!(Self, #member), ..#managed::FIELD })
     });
-    quote!(#private::Shape::Struct(#private::Struct { fields: &[#(#fields),*], split: #split }))
+    quote!(__lma::Shape::Struct(__lma::Struct { fields: &[#(#fields),*], split: #split }))
 }
 
 fn choice(cx: &Context<'_>, variants: &[Variant<'_>]) -> TokenStream {
-    let private = &cx.private;
     let described = variants.iter().zip(discriminants(cx, variants)).map(|(variant, discriminant)| {
         let name = variant.ident.unraw().to_string();
         let members = variant.fields.iter().map(|field| {
-            let (name, managed) = (field.name(), cx.as_managed(field));
-            quote!(#private::Member { name: #name, ty: #managed::FIELD.ty })
+            let (name, managed) = (field.name(), field.as_managed());
+            quote!(__lma::Member { name: #name, ty: #managed::FIELD.ty })
         });
-        quote!(#private::Variant { name: #name, discriminant: #discriminant, fields: &[#(#members),*] })
+        quote!(__lma::Variant { name: #name, discriminant: #discriminant, fields: &[#(#members),*] })
     });
     let cases = cx.cases().unwrap_or_default();
     let positions =
@@ -43,11 +41,11 @@ fn choice(cx: &Context<'_>, variants: &[Variant<'_>]) -> TokenStream {
     let addresses = cases.iter().map(|case| {
         let (pattern, bindings) =
             (case.pattern(&quote!(ref)), case.bindings().map(|(binding, _)| binding));
-        quote!(#pattern => #private::nth(&[#(#private::address(#bindings)),*], __index))
+        quote!(#pattern => __lma::nth(&[#(__lma::address(#bindings)),*], __index))
     });
     let tag = tag(cx);
     quote! {
-        #private::Shape::Enum(#private::Enum {
+        __lma::Shape::Enum(__lma::Enum {
             variants: &[#(#described),*],
             tag: #tag,
             variant_of: |__value| match *unsafe { &*__value.cast::<Self>() } { #(#positions),* },
@@ -58,14 +56,12 @@ fn choice(cx: &Context<'_>, variants: &[Variant<'_>]) -> TokenStream {
 
 /// Each is the last that was written, plus the number of variants since.
 fn discriminants(cx: &Context<'_>, variants: &[Variant<'_>]) -> Vec<TokenStream> {
-    let private = &cx.private;
     let integer =
         cx.item.repr.integer.as_ref().map_or_else(|| quote!(isize), |integer| quote!(#integer));
     let (mut base, mut base_index) = (None, 0);
     let discriminant = |(index, variant): (usize, &Variant<'_>)| {
         if let Some(value) = variant.discriminant {
-            base =
-                Some(quote!(#private::identity::<#private::#integer>(#value) as #private::i128 +));
+            base = Some(quote!(__lma::identity::<__lma::#integer>(#value) as __lma::i128 +));
             base_index = index;
         }
         let distance = proc_macro2::Literal::usize_unsuffixed(index - base_index);
@@ -75,15 +71,15 @@ fn discriminants(cx: &Context<'_>, variants: &[Variant<'_>]) -> Vec<TokenStream>
 }
 
 fn tag(cx: &Context<'_>) -> TokenStream {
-    let (private, before_union) = (&cx.private, cx.item.repr.c);
+    let before_union = cx.item.repr.c;
     let integer = match &cx.item.repr.integer {
         Some(integer) => quote!(#integer),
         None if before_union => quote!(c_int),
-        None => return quote!(#private::None),
+        None => return quote!(__lma::None),
     };
     quote! {
-        #private::Some(#private::Tag {
-            ty: <#private::#integer as #private::Managed>::FIELD.ty,
+        __lma::Some(__lma::Tag {
+            ty: <__lma::#integer as __lma::Managed>::FIELD.ty,
             before_union: #before_union,
         })
     }

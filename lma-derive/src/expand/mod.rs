@@ -1,29 +1,28 @@
 //! Emits the impls.
 //!
-//! Every path goes through the runtime's hidden module and every local name starts with `__`, so
-//! nothing in the user's scope can change the meaning. The `unsafe` code rests on one fact: the item
-//! has exactly the fields and types that the derive saw, which `checks::shape` has the compiler prove.
+//! Every path goes through `__lma`, the runtime's hidden module, every local name starts with `__`,
+//! and no method call needs an implicit borrow, which a user's trait could forestall. So nothing in
+//! the user's scope can change the meaning. The `unsafe` code rests on one fact: the item has exactly
+//! the fields and types that the derive saw, which `checks::shape` has the compiler prove.
 
 mod checks;
 mod descriptor;
+mod lints;
 mod names;
 mod scanner;
 mod views;
 
-use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
 use syn::Ident;
-use syn::spanned::Spanned;
 
 use crate::ast::{Body, Field, Item, Role, Variant};
 use crate::bounds;
-use crate::tokens::{generated_at, replace_self};
+use crate::tokens::replace_self;
 
 /// What all parts of one expansion need.
 struct Context<'a> {
     item: &'a Item<'a>,
-    /// The path of the runtime's hidden module.
-    private: TokenStream,
     /// The generic parameters as an impl declares them, without the angle brackets.
     parameters: TokenStream,
     /// The same as arguments.
@@ -39,31 +38,35 @@ struct Case<'a> {
 
 pub fn item(item: &Item<'_>) -> TokenStream {
     let cx = Context::new(item);
-    let Context { private, parameters, predicates, .. } = &cx;
+    let Context { parameters, predicates, .. } = &cx;
     let ty = &item.ty;
     let storage = if item.options.split.is_some() { quote!(Split) } else { quote!(Whole) };
-    let field_types = item.fields().into_iter().map(|field| cx.as_managed(field));
+    let field_types = item.fields().into_iter().map(Field::as_managed);
     let (descriptor, shape_check) = (descriptor::expression(&cx), checks::shape(&cx));
     let (skip_checks, generic_skip_checks) = checks::skipped_fields(&cx);
     let (scanner, views) = (scanner::methods(&cx), views::items(&cx));
+    let krate = item.options.krate.as_ref().map_or_else(|| quote!(::lma_gc), |path| quote!(#path));
+    let allowances = lints::allowances(item);
     quote! {
-        #[allow(deprecated)]
+        #allowances
         const _: () = {
+            use #krate::__private as __lma;
+
             #[automatically_derived]
-            unsafe impl<#parameters> #private::Managed for #ty where #predicates {
-                const DESCRIPTOR: &'static #private::Descriptor = {
+            unsafe impl<#parameters> __lma::Managed for #ty where #predicates {
+                const DESCRIPTOR: &'static __lma::Descriptor = {
                     #generic_skip_checks
                     &#descriptor
                 };
-                type Storage = #private::#storage;
-                const OUTLINE: #private::Contents = #private::Contents::UNKNOWN;
-                const INLINE: #private::Contents = #private::Contents::all(&[#(#field_types::INLINE),*]);
-                const CONTENTS: #private::Contents = <Self as #private::Managed>::INLINE;
+                type Storage = __lma::#storage;
+                const OUTLINE: __lma::Contents = __lma::Contents::UNKNOWN;
+                const INLINE: __lma::Contents = __lma::Contents::all(&[#(#field_types::INLINE),*]);
+                const CONTENTS: __lma::Contents = <Self as __lma::Managed>::INLINE;
                 #shape_check
             }
 
             #[automatically_derived]
-            impl<#parameters> #private::Trace for #ty where #predicates {
+            impl<#parameters> __lma::Trace for #ty where #predicates {
                 #scanner
             }
 
@@ -75,11 +78,7 @@ pub fn item(item: &Item<'_>) -> TokenStream {
 
 impl<'a> Context<'a> {
     fn new(item: &'a Item<'a>) -> Self {
-        let private = match &item.options.krate {
-            Some(krate) => quote!(#krate::__private),
-            None => quote!(::lma_gc::__private),
-        };
-        let (parameters, arguments, _) = item.input.generics.split_for_impl();
+        let (parameters, arguments, _) = item.generics.split_for_impl();
         let without_brackets = |list: TokenStream| -> TokenStream {
             let tokens: Vec<_> = list.into_iter().collect();
             tokens.iter().take(tokens.len().saturating_sub(1)).skip(1).cloned().collect()
@@ -88,25 +87,7 @@ impl<'a> Context<'a> {
             item,
             parameters: replace_self(without_brackets(quote!(#parameters)), &item.ty),
             arguments: without_brackets(quote!(#arguments)),
-            predicates: bounds::predicates(item, &private),
-            private,
-        }
-    }
-
-    /// `<F as Managed>`, where `F` is the field's type or its adapter. Each use has the same span, so
-    /// a type that is not `Managed` gets the same error each time, which the compiler prints once.
-    fn as_managed(&self, field: &Field<'_>) -> TokenStream {
-        let (private, ty) = (&self.private, &field.ty);
-        match field.role {
-            Role::Managed => quote!(<#ty as #private::Managed>),
-            Role::Traced => {
-                let adapter = respan(quote!(#private::Traced), field.span());
-                let adapter = quote_spanned!(field.span()=> #adapter<#ty>);
-                quote!(<#adapter as #private::Managed>)
-            }
-            Role::Skipped(_) | Role::Faulty => {
-                quote!(<#private::Skipped<#ty> as #private::Managed>)
-            }
+            predicates: bounds::predicates(item),
         }
     }
 
@@ -128,19 +109,16 @@ impl<'a> Context<'a> {
 }
 
 impl Field<'_> {
-    /// Points at the field's type.
-    fn span(&self) -> Span {
-        generated_at(self.written.span())
+    /// `<F as ManagedField>`, or the trait for another role. Each use has the same span, so a type
+    /// that lacks the trait gets the same error each time, which the compiler prints once.
+    fn as_managed(&self) -> TokenStream {
+        let ty = &self.ty;
+        match self.role {
+            Role::Managed => quote!(<#ty as __lma::ManagedField>),
+            Role::Traced => quote!(<#ty as __lma::TracedField>),
+            Role::Skipped(_) | Role::Faulty => quote!(<#ty as __lma::SkippedField>),
+        }
     }
-}
-
-/// Makes errors about `tokens` point at `span`.
-fn respan(tokens: TokenStream, span: Span) -> TokenStream {
-    let located = |mut token: TokenTree| {
-        token.set_span(token.span().located_at(span));
-        token
-    };
-    tokens.into_iter().map(located).collect()
 }
 
 impl Case<'_> {

@@ -7,13 +7,12 @@ use super::Context;
 
 /// The methods of `Trace`.
 pub(super) fn methods(cx: &Context<'_>) -> TokenStream {
-    let private = &cx.private;
     let body = cx.cases().map(|cases| {
         let arms = cases.iter().map(|case| {
             let pattern = case.pattern(&quote!(ref));
             let scans = case.bindings().map(|(binding, field)| {
-                let managed = cx.as_managed(field);
-                quote!(#managed::scan_field(#private::address(#binding), __tracer);)
+                let managed = field.as_managed();
+                quote!(#managed::scan_field(__lma::address(#binding), __tracer);)
             });
             quote!(#pattern => { #(#scans)* })
         });
@@ -21,18 +20,18 @@ pub(super) fn methods(cx: &Context<'_>) -> TokenStream {
     });
     quote! {
         #[inline]
-        fn trace(&self, __tracer: &mut #private::Tracer<'_>) {
-            __tracer.visit(self);
+        fn trace(&self, __tracer: &mut __lma::Tracer<'_>) {
+            __lma::Tracer::visit(__tracer, self);
         }
 
         #[inline(always)]
-        unsafe fn scan(&self, __tracer: &mut #private::Tracer<'_>) {
+        unsafe fn scan(&self, __tracer: &mut __lma::Tracer<'_>) {
             #body
         }
 
         #[inline]
-        fn type_is_leaf() -> #private::bool {
-            <Self as #private::Managed>::CONTENTS.is_empty()
+        fn type_is_leaf() -> __lma::bool {
+            <Self as __lma::Managed>::CONTENTS.is_empty()
         }
     }
 }

@@ -15,7 +15,6 @@ macro_rules! collection {
         <$($param:ident),* $(; const $len:ident)?> $ty:ty, |$this:ident| $bytes:expr,
         $($index:literal $name:literal $part:ident: $parts:expr),*
     ) => {
-        #[diagnostic::do_not_recommend]
         impl<$($param: Trace,)* $(const $len: usize)?> Trace for $ty {
             scanner!(|$this, tracer| {
                 tracer.report_buffer($bytes);

@@ -106,7 +106,6 @@ unsafe impl<T: Managed, const N: usize> Managed for [T; N] {
 /// A type with public fields, such as a tuple.
 macro_rules! plain_struct {
     ([$($param:ident),*] $ty:ty { $($field:tt: $field_ty:ident),* }) => {
-        #[diagnostic::do_not_recommend]
         impl<$($param: Trace),*> Trace for $ty {
             scanner!(|value, tracer| { $(value.$field.scan(tracer);)* });
             leaf_if!($($param::type_is_leaf())&&*);

@@ -120,7 +120,8 @@ use crate::{Trace, Tracer};
     label = "not `Managed`",
     note = "if the type is yours, add `#[derive(Managed)]` to it",
     note = "if it holds no `Gc` handles, mark the field `#[managed(skip)]`",
-    note = "if it implements `Trace`, by hand or as a trait object, mark the field `#[managed(trace)]`"
+    note = "if it implements `Trace`, by hand or as a trait object, mark the field `#[managed(trace)]`",
+    note = "if it is a type parameter, give it the bound `Managed`"
 )]
 pub unsafe trait Managed: Trace + Sized + 'static {
     /// Describes the type, for listings, the oracle scanner and C headers.

@@ -15,6 +15,7 @@ use crate::directory::{Address, Entry, Strides};
 /// the `dyn Any` of an [`AnyGc`](crate::AnyGc).
 #[diagnostic::on_unimplemented(
     message = "a `Gc` cannot point to `{Self}`",
+    label = "the heap cannot hold such an object",
     note = "a handle points to a type that derives `Managed`, to a slice of one, or to `str`",
     note = "keep a trait object in a field instead: `#[managed(trace)] inner: Box<dyn YourTrait>`"
 )]
@@ -112,12 +113,14 @@ impl Entry {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Object for dyn Any {
     const TARGET: Option<Link> = None;
     const IS_ANY: bool = true;
     const HOLDS: Contents = Contents::UNKNOWN;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Managed> Object for T {
     const TARGET: Option<Link> = Some(link::<T>);
     const HOLDS: Contents = T::CONTENTS;
@@ -190,6 +193,7 @@ struct SliceHeader<T> {
 
 macro_rules! slice_object {
     ([$($generics:tt)*] $ty:ty, $element:ty) => {
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Object for $ty {
             const TARGET: Option<Link> = Some(|| Self::KIND.descriptor);
             const HOLDS: Contents = <$element as Managed>::CONTENTS;

@@ -1,0 +1,5 @@
+#[derive(Managed)]
+pub struct Node {
+    pub next: Option<Gc<Self>>,
+    label: String,
+}
