@@ -47,7 +47,7 @@ const _: () = {
         fn trace(&self, __tracer: &mut __lma::Tracer<'_>) {
             __lma::Tracer::visit(__tracer, self);
         }
-        #[inline]
+        #[inline(always)]
         unsafe fn scan(&self, __tracer: &mut __lma::Tracer<'_>) {
             unsafe {
                 match *self {
