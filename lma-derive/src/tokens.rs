@@ -1,8 +1,8 @@
 //! Searching and rewriting at the level of tokens, which reaches into macro calls too.
 
-use proc_macro2::{Group, Ident, Spacing, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote_spanned};
-use syn::Visibility;
+use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Generics, Visibility};
 
 /// A span that points at the user's code but belongs to the macro, so lints leave it alone.
 pub fn generated_at(span: Span) -> Span {
@@ -45,6 +45,40 @@ pub fn mentions(tokens: impl ToTokens, name: &Ident) -> bool {
 
 pub fn mentions_lifetime(tokens: impl ToTokens, name: &Ident) -> bool {
     any(tokens.into_token_stream(), &|previous, ident| ident == name && is_punct(previous, '\''))
+}
+
+/// Makes `'static` each plain reference whose lifetime is missing or is not among `generics`.
+pub fn mend_references(ty: &TokenStream, generics: &Generics) -> TokenStream {
+    let tokens: Vec<_> = ty.clone().into_iter().collect();
+    // A function's result may borrow from its arguments, and `for` declares lifetimes of its own.
+    let binds_lifetimes = |token: &TokenTree| {
+        is_punct(Some(token), '-') || matches!(token, TokenTree::Ident(ident) if ident == "for")
+    };
+    if tokens.iter().any(binds_lifetimes) {
+        return ty.clone();
+    }
+    let is_known = |name: &Ident| {
+        name == "static" || generics.lifetimes().any(|known| known.lifetime.ident == *name)
+    };
+    let (mut output, mut rest) = (TokenStream::new(), &tokens[..]);
+    while let [token, tail @ ..] = rest {
+        token.to_tokens(&mut output);
+        rest = tail;
+        if is_punct(Some(token), '&') {
+            match tail {
+                [tick, TokenTree::Ident(name), after @ ..] if is_punct(Some(tick), '\'') => {
+                    if !is_known(name) {
+                        output.extend(quote!('static));
+                        rest = after;
+                    }
+                }
+                // It may be a lifetime that came through `macro_rules`.
+                [TokenTree::Group(group), ..] if group.delimiter() == Delimiter::None => {}
+                _ => output.extend(quote!('static)),
+            }
+        }
+    }
+    output
 }
 
 /// Spells out `Self`, which would mean another type in the impl of a view.

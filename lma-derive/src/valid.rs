@@ -4,7 +4,7 @@ use syn::{Data, Type};
 
 use crate::ast::{Body, Item, Role};
 use crate::errors::Errors;
-use crate::tokens::mentions_lifetime;
+use crate::tokens::{mend_references, mentions_lifetime};
 
 /// Whether the item can be given impls, true ones or stand-ins.
 pub fn check(item: &mut Item<'_>, errors: &mut Errors) -> bool {
@@ -38,6 +38,10 @@ fn no_packing(item: &Item<'_>, errors: &mut Errors) {
 
 fn no_borrows(item: &mut Item<'_>, errors: &mut Errors) {
     let input = item.input;
+    // The compiler reports `&str` in the item, and would again wherever the impls repeated it.
+    for field in item.fields_mut() {
+        field.ty = mend_references(&field.ty, &input.generics);
+    }
     for parameter in input.generics.lifetimes() {
         let lifetime = &parameter.lifetime;
         for field in item.fields_mut() {

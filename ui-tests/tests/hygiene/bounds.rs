@@ -128,6 +128,18 @@ fn a_traced_trait_object_asks_nothing_of_its_arguments() {
 }
 
 #[test]
+fn a_lifetime_that_the_fields_type_binds_is_no_borrow() {
+    #[derive(Managed)]
+    struct Hooks(
+        #[managed(skip)] fn(&str) -> &str,
+        #[managed(skip)] Option<Box<dyn for<'a> PartialEq<&'a str>>>,
+        Gc<str>,
+    );
+
+    assert_keeps_target(|text| Hooks(str::trim, None, text));
+}
+
+#[test]
 fn a_traced_field_may_hold_the_item_itself() {
     #[derive(Managed)]
     struct Tree<T>(#[managed(trace)] Vec<(T, Self)>);

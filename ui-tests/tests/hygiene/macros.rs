@@ -71,6 +71,18 @@ fn takes_repr_and_discriminants_from_fragments() {
 }
 
 #[test]
+fn takes_a_lifetime_from_a_fragment() {
+    macro_rules! borrowing {
+        ($lifetime:lifetime) => {
+            #[derive(Managed)]
+            struct Borrowing(&$lifetime str, Gc<str>);
+        };
+    }
+    borrowing!('static);
+    assert_keeps_target(|text| Borrowing("", text));
+}
+
+#[test]
 fn looks_into_type_macros_for_parameters_and_self() {
     macro_rules! list {
         ($ty:ty) => { Vec<$ty> };

@@ -1,6 +1,7 @@
 //! Odd surroundings and odd items, in which the derive must compile without a warning, and work.
 
 #![forbid(unsafe_code)]
+#![deny(unused)]
 
 mod bounds;
 mod crates;
