@@ -77,6 +77,8 @@ macro_rules! hashed {
 hashed!(std::collections: HashMap, HashSet, 1);
 #[cfg(feature = "hashbrown")]
 hashed!(hashbrown: HashMap, HashSet, 1);
+#[cfg(feature = "hashbrown")]
+collection!(<T> hashbrown::HashTable<T>, |table| table.allocation_size(), 0 "element" T: table);
 #[cfg(feature = "indexmap")]
 hashed!(indexmap: IndexMap, IndexSet, 17);
 

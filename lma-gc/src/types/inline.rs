@@ -2,7 +2,8 @@
 
 use core::cmp::Reverse;
 use core::mem::offset_of;
-use core::ops::{Range, RangeInclusive};
+use core::ops::{Bound, ControlFlow, Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
+use core::task::Poll;
 
 use lma_layout::{
     Descriptor, Enum, Field, Holding, Member, Reference, Shape, SlotKind, Struct, Variant,
@@ -56,31 +57,70 @@ const fn only_field<T: Managed>() -> &'static [Member] {
     const { &[Member { name: "0", ty: link::<T> }] }
 }
 
-impl<T: Trace, E: Trace> Trace for Result<T, E> {
-    scanner!(|value, tracer| match value {
-        Ok(value) => value.scan(tracer),
-        Err(error) => error.scan(tracer),
-    });
-    leaf_if!(T::type_is_leaf() && E::type_is_leaf());
+/// `Managed` for an enum whose variants have one field each, but for an empty one at the end.
+macro_rules! describe_enum {
+    (
+        [$($generics:tt)*] $ty:ty {
+            $($index:literal $variant:ident($field:ty)),* $(; $last:literal $empty:ident)?
+        }
+    ) => {
+        // SAFETY: the projections match on the value itself.
+        unsafe impl<$($generics)*> Managed for $ty {
+            const DESCRIPTOR: &'static Descriptor = &Descriptor::of::<Self>(Shape::Enum(Enum {
+                variants: &[
+                    $(Variant {
+                        name: stringify!($variant),
+                        discriminant: $index,
+                        fields: only_field::<$field>(),
+                    },)*
+                    $(Variant { name: stringify!($empty), discriminant: $last, fields: &[] })?
+                ],
+                tag: None,
+                // SAFETY: a projection is given the address of a value of its own type.
+                variant_of: |value| match unsafe { &*value.cast::<Self>() } {
+                    $(Self::$variant(_) => $index,)*
+                    $(Self::$empty => $last,)?
+                },
+                // SAFETY: as above.
+                field_of: |value, _| match unsafe { &*value.cast::<Self>() } {
+                    $(Self::$variant(field) => address(field),)*
+                    $(Self::$empty => unreachable!("an empty variant has no field"),)?
+                },
+            }));
+            holds!(inline $($field),*);
+        }
+    };
 }
 
-// SAFETY: the projections match on the value itself.
-unsafe impl<T: Managed, E: Managed> Managed for Result<T, E> {
-    const DESCRIPTOR: &'static Descriptor = &Descriptor::of::<Self>(Shape::Enum(Enum {
-        variants: &[
-            Variant { name: "Ok", discriminant: 0, fields: only_field::<T>() },
-            Variant { name: "Err", discriminant: 1, fields: only_field::<E>() },
-        ],
-        tag: None,
-        // SAFETY: a projection is given the address of a value of its own type.
-        variant_of: |value| unsafe { &*value.cast::<Self>() }.is_err().into(),
-        field_of: |value, _| {
-            // SAFETY: as above.
-            unsafe { &*value.cast::<Self>() }.as_ref().map_or_else(address, address)
-        },
-    }));
-    holds!(inline T, E);
+/// Both traits for such an enum, whose fields are its parameters.
+macro_rules! plain_enum {
+    (
+        $name:ident<$($param:ident),*> {
+            $($index:literal $variant:ident($field:ty)),* $(; $last:literal $empty:ident)?
+        }
+    ) => {
+        impl<$($param: Trace),*> Trace for $name<$($param),*> {
+            scanner!(|value, tracer| match value {
+                $(Self::$variant(field) => field.scan(tracer),)*
+                $(Self::$empty => {})?
+            });
+            leaf_if!($($param::type_is_leaf())&&*);
+        }
+
+        describe_enum!([$($param: Managed),*] $name<$($param),*> {
+            $($index $variant($field)),* $(; $last $empty)?
+        });
+    };
 }
+
+plain_enum!(Result<T, E> { 0 Ok(T), 1 Err(E) });
+plain_enum!(ControlFlow<B, C> { 0 Continue(C), 1 Break(B) });
+plain_enum!(Bound<T> { 0 Included(T), 1 Excluded(T); 2 Unbounded });
+plain_enum!(Poll<T> { 0 Ready(T); 1 Pending });
+#[cfg(feature = "alloc")]
+describe_enum!([T: Managed + Clone] alloc::borrow::Cow<'static, [T]> {
+    0 Borrowed(&'static [T]), 1 Owned(alloc::vec::Vec<T>)
+});
 
 impl<T: Trace> Trace for [T] {
     scanner!(|elements, tracer| scan_each(elements, tracer));
@@ -138,6 +178,9 @@ macro_rules! tuples {
 tuples!([] 0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H 8 I 9 J 10 K 11 L);
 plain_struct!([T] Reverse<T> { 0: T });
 plain_struct!([T] Range<T> { start: T, end: T });
+plain_struct!([T] RangeFrom<T> { start: T });
+plain_struct!([T] RangeTo<T> { end: T });
+plain_struct!([T] RangeToInclusive<T> { end: T });
 
 impl<T: Trace> Trace for RangeInclusive<T> {
     scanner!(|range, tracer| scan_each([range.start(), range.end()], tracer));

@@ -56,11 +56,14 @@ leaf!(Shape::Opaque =>
     atomic::AtomicU8, atomic::AtomicU16, atomic::AtomicU32,
     core::any::TypeId, core::cmp::Ordering, core::convert::Infallible, core::time::Duration,
     core::net::IpAddr, core::net::Ipv4Addr, core::net::Ipv6Addr, core::net::SocketAddr,
-    core::ops::RangeFull,
+    core::net::SocketAddrV4, core::net::SocketAddrV6, core::ops::RangeFull,
+    core::alloc::Layout, core::panic::Location<'static>, core::str::Utf8Error,
+    core::num::ParseFloatError, core::num::ParseIntError, core::num::TryFromIntError,
 );
 #[cfg(target_has_atomic = "64")]
 leaf!(Shape::Opaque => atomic::AtomicI64, atomic::AtomicU64);
 leaf!([T] atomic::AtomicPtr<T> => Shape::Opaque);
+leaf!([T] core::mem::Discriminant<T> => Shape::Opaque);
 leaf!([H] core::hash::BuildHasherDefault<H> => Shape::Opaque);
 
 // A weak pointer does not own its target, so the handles there are for its owners to report.
@@ -71,7 +74,11 @@ leaf!([T: ?Sized] alloc::sync::Weak<T> => Shape::Opaque);
 
 #[cfg(feature = "std")]
 leaf!(Shape::Opaque =>
-    std::fs::File, std::hash::RandomState, std::sync::Condvar, std::thread::ThreadId,
+    std::fs::File, std::io::ErrorKind, std::io::Stderr, std::io::Stdin, std::io::Stdout,
+    std::net::TcpListener, std::net::TcpStream, std::net::UdpSocket,
+    std::process::Child, std::process::ExitStatus,
+    std::hash::DefaultHasher, std::hash::RandomState,
+    std::sync::Condvar, std::sync::Once, std::thread::Thread, std::thread::ThreadId,
     std::time::Instant, std::time::SystemTime,
 );
 #[cfg(feature = "hashbrown")]
@@ -85,6 +92,13 @@ mod function_pointers {
     macro_rules! by_value {
         ($($arg:ident)*) => {
             leaf!([R, $($arg),*] fn($($arg),*) -> R => Shape::Opaque);
+            unsafe_or_foreign!($($arg)*);
+        };
+    }
+
+    macro_rules! unsafe_or_foreign {
+        ($($arg:ident)*) => {
+            leaf!([R, $($arg),*] unsafe fn($($arg),*) -> R => Shape::Opaque);
             leaf!([R, $($arg),*] extern "C" fn($($arg),*) -> R => Shape::Opaque);
             leaf!([R, $($arg),*] unsafe extern "C" fn($($arg),*) -> R => Shape::Opaque);
         };
@@ -105,6 +119,9 @@ mod function_pointers {
     by_any_means!([] [] A);
     by_any_means!([] [] A B);
     by_any_means!([] [] A B C);
+    unsafe_or_foreign!(A);
+    unsafe_or_foreign!(A B);
+    unsafe_or_foreign!(A B C);
     by_value!(A B C D);
     by_value!(A B C D E);
     by_value!(A B C D E F);

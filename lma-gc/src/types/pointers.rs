@@ -48,16 +48,24 @@ unsafe fn borrowed_identity<P: core::ops::Deref>(pointer: *const u8) -> Option<u
 pointer!(&'static T, &'static [T], Holding::Shared(borrowed_identity::<Self>));
 
 #[cfg(feature = "alloc")]
-impl<T: Trace + ?Sized> Trace for Box<T> {
-    scanner!(|boxed, tracer| {
-        let target: &T = boxed;
-        tracer.report_buffer(size_of_val(target));
-        tracer.descend(move |tracer| target.scan(tracer));
-    });
+macro_rules! boxed {
+    ($to_one:ty, $to_slice:ty) => {
+        impl<T: Trace + ?Sized> Trace for $to_one {
+            scanner!(|boxed, tracer| {
+                let target: &T = boxed;
+                tracer.report_buffer(size_of_val(target));
+                tracer.descend(move |tracer| target.scan(tracer));
+            });
+        }
+
+        pointer!($to_one, $to_slice, Holding::Owned);
+    };
 }
 
 #[cfg(feature = "alloc")]
-pointer!(Box<T>, Box<[T]>, Holding::Owned);
+boxed!(Box<T>, Box<[T]>);
+#[cfg(feature = "alloc")]
+boxed!(core::pin::Pin<Box<T>>, core::pin::Pin<Box<[T]>>);
 
 #[cfg(feature = "alloc")]
 impl<T: Trace + ToOwned<Owned: Trace> + ?Sized> Trace for Cow<'_, T> {
