@@ -1,0 +1,125 @@
+//! The heap under test, with the names that a trace gives to its handles, roots and loans.
+
+mod audit;
+mod specimens;
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub use audit::Garbage;
+use lma_gc::{AnyGc, Config, Error, Heap, Loan, LoanSet, Root};
+use specimens::{Contents, Edge, Seed, specimen};
+
+use crate::{LoanId, ObjectId, Op, Pause, RootId, Shape};
+
+pub struct Subject {
+    pub heap: Heap,
+    /// Every object that was ever made.
+    objects: BTreeMap<ObjectId, Object>,
+    roots: BTreeMap<RootId, Option<Root<dyn Any>>>,
+    loans: BTreeMap<LoanId, Lent>,
+}
+
+struct Object {
+    gc: AnyGc,
+    seed: Seed,
+    /// Whether an audit has found it freed.
+    freed: bool,
+}
+
+struct Lent {
+    ticket: Ticket,
+    /// Where each object lay when the loan began.
+    addresses: Vec<[usize; 2]>,
+}
+
+enum Ticket {
+    One(Loan<dyn Any>),
+    Set(LoanSet<dyn Any>),
+}
+
+impl Subject {
+    pub fn new(config: Config) -> Self {
+        let heap = Heap::with_config(config);
+        Self { heap, objects: BTreeMap::new(), roots: BTreeMap::new(), loans: BTreeMap::new() }
+    }
+
+    /// Carries out an operation whose preconditions hold.
+    pub fn apply(&mut self, op: &Op) -> Result<(), Error> {
+        match *op {
+            Op::New { object, shape, ref targets } => self.create(object, shape, targets)?,
+            Op::Root { root, object } => self.root(root, Some(self.gc(object)))?,
+            Op::Copy { root, source } => _ = self.roots.insert(root, self.roots[&source].clone()),
+            Op::Unroot { root } => _ = self.roots.remove(&root),
+            Op::Load { root, object, field } => self.root(root, self.read(object)?.edges[field])?,
+            Op::Store { object, field, target } => {
+                let Object { gc, seed, .. } = &self.objects[&object];
+                let edge = target.map(|target| self.gc(target));
+                specimen(seed.shape).store(&mut self.heap, *gc, field, edge)?;
+            }
+            Op::Loan { loan, ref objects } => self.lend(loan, objects)?,
+            Op::Unloan { loan } => _ = self.loans.remove(&loan),
+            Op::Pause { call, ref extra } => {
+                let extra = self.gcs(extra);
+                match call {
+                    Pause::Safepoint => self.heap.safepoint_with(&extra),
+                    Pause::Collect => self.heap.collect_with(&extra),
+                    Pause::Reserve(bytes) => self.heap.reserve_with(bytes, &extra)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn create(
+        &mut self,
+        object: ObjectId,
+        shape: Shape,
+        targets: &[Option<ObjectId>],
+    ) -> Result<(), Error> {
+        let seed = Seed { number: object.0.into(), shape, drops: Rc::default() };
+        let edges = |own: Edge| {
+            let mut edges = vec![None; shape.fields()];
+            for (edge, target) in edges.iter_mut().zip(targets) {
+                *edge = if *target == Some(object) { own } else { target.map(|to| self.gc(to)) };
+            }
+            edges
+        };
+        let cyclic = targets.contains(&Some(object));
+        let gc = specimen(shape).create(&self.heap, &seed, cyclic, &edges)?;
+        self.objects.insert(object, Object { gc, seed, freed: false });
+        Ok(())
+    }
+
+    fn root(&mut self, root: RootId, edge: Edge) -> Result<(), Error> {
+        self.roots.insert(root, edge.map(|gc| self.heap.try_root(gc)).transpose()?);
+        Ok(())
+    }
+
+    fn lend(&mut self, loan: LoanId, objects: &[ObjectId]) -> Result<(), Error> {
+        let ticket = match self.gcs(objects)[..] {
+            [gc] => Ticket::One(self.heap.try_loan(gc)?),
+            ref gcs => Ticket::Set(self.heap.try_loan_all(gcs)?),
+        };
+        self.loans.insert(loan, Lent { ticket, addresses: self.addresses(objects)? });
+        Ok(())
+    }
+
+    fn addresses(&self, objects: &[ObjectId]) -> Result<Vec<[usize; 2]>, Error> {
+        objects.iter().map(|&object| Ok(self.read(object)?.addresses)).collect()
+    }
+
+    fn read(&self, object: ObjectId) -> Result<Contents, Error> {
+        let Object { gc, seed, .. } = &self.objects[&object];
+        specimen(seed.shape).read(&self.heap, *gc, seed)
+    }
+
+    fn gc(&self, object: ObjectId) -> AnyGc {
+        self.objects[&object].gc
+    }
+
+    fn gcs(&self, objects: &[ObjectId]) -> Vec<AnyGc> {
+        objects.iter().map(|&object| self.gc(object)).collect()
+    }
+}

@@ -1,0 +1,68 @@
+//! Random traces under each setup.
+
+use std::cell::RefCell;
+
+use lma_model::{Op, Outcome, Pause, Setup, replay};
+
+use crate::holds;
+
+/// What the traces did in all, to show that a setup has had its effect.
+#[derive(Debug, Default)]
+struct Totals {
+    ops: usize,
+    skipped: usize,
+    unforced_collections: u64,
+}
+
+fn agree(setup: Setup) -> Totals {
+    let totals = RefCell::new(Totals::default());
+    holds(setup.name, 40, 200, |trace| {
+        let Outcome { skipped, collections, .. } = replay(trace, setup)?;
+        let is_collect = |op: &&Op| matches!(op, Op::Pause { call: Pause::Collect, .. });
+        let forced = trace.ops().iter().filter(is_collect).count() as u64;
+        let mut totals = totals.borrow_mut();
+        totals.ops += trace.ops().len();
+        totals.skipped += skipped;
+        totals.unforced_collections += collections.saturating_sub(forced);
+        Ok(())
+    });
+    totals.into_inner()
+}
+
+#[test]
+fn heap_agrees_with_model_by_default() {
+    assert_eq!(agree(Setup::DEFAULT).skipped, 0);
+}
+
+#[test]
+fn heap_agrees_with_model_on_the_global_allocator() {
+    assert_eq!(agree(Setup::GLOBAL).skipped, 0);
+}
+
+#[test]
+fn heap_agrees_with_model_under_stress() {
+    assert_eq!(agree(Setup::STRESS).skipped, 0);
+}
+
+#[test]
+fn heap_agrees_with_model_with_narrow_generations() {
+    assert_eq!(agree(Setup::NARROW_GENERATIONS).skipped, 0);
+}
+
+#[test]
+fn heap_agrees_with_model_under_a_soft_limit() {
+    let totals = agree(Setup::SOFT_LIMIT);
+    assert!(totals.skipped == 0 && totals.unforced_collections > 0, "{totals:?}");
+}
+
+#[test]
+fn heap_agrees_with_model_under_a_tight_quota() {
+    let totals = agree(Setup::TIGHT_QUOTA);
+    assert!(totals.skipped > 0 && totals.skipped < totals.ops / 2, "{totals:?}");
+}
+
+#[test]
+fn heap_agrees_with_model_in_a_buffer() {
+    let totals = agree(Setup::BUFFER);
+    assert!(totals.skipped > 0 && totals.skipped < totals.ops / 2, "{totals:?}");
+}
