@@ -49,8 +49,9 @@ impl Writer {
             }
             82..85 => Op::Loan { loan: self.fresh(), objects: self.objects(4) },
             85..88 => Op::Unloan { loan: pick(&mut self.rng, &self.model.loans)? },
-            88..94 => self.pause(Pause::Safepoint),
-            94..96 => {
+            88..91 => self.pause(Pause::Safepoint),
+            91..96 => self.pause(Pause::CollectYoung),
+            96 => {
                 let bytes = self.size(18);
                 self.pause(Pause::Reserve(bytes))
             }

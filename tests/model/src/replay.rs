@@ -119,8 +119,12 @@ impl Run {
             );
         }
         self.outcome.survivors.apply(op)?;
-        // `reserve` may say no only after a full collection.
-        let full = call == Pause::Collect || self.setup.always_collects() || result.is_err();
+        let full = match call {
+            Pause::Collect => true,
+            Pause::CollectYoung => false,
+            // `reserve` may say no only after a full collection.
+            Pause::Safepoint | Pause::Reserve(_) => self.setup.always_collects() || result.is_err(),
+        };
         self.audit(if full { Garbage::IsGone } else { Garbage::MayRemain })
     }
 

@@ -1,6 +1,6 @@
 //! The settings under which traces run.
 
-use lma_gc::{Config, RegionPort};
+use lma_gc::{Config, Mode, RegionPort};
 
 use crate::Provider;
 
@@ -11,6 +11,7 @@ pub struct Setup {
     pub name: &'static str,
     /// Where the memory comes from.
     pub provider: Provider,
+    mode: Mode,
     stress: bool,
     quota: Option<usize>,
     soft_limit: Option<usize>,
@@ -22,11 +23,15 @@ impl Setup {
     pub const DEFAULT: Self = Self {
         name: "default",
         provider: Provider::Mmap,
+        mode: Mode::Generational,
         stress: false,
         quota: None,
         soft_limit: None,
         generation_bits: 31,
     };
+    /// Safepoints run only full collections.
+    pub const STOP_THE_WORLD: Self =
+        Self { name: "stop-the-world", mode: Mode::StopTheWorld, ..Self::DEFAULT };
     /// Every safepoint collects.
     pub const STRESS: Self = Self { name: "stress", stress: true, ..Self::DEFAULT };
     /// So little memory that many operations are refused.
@@ -45,8 +50,9 @@ impl Setup {
         Self { name: "buffer", provider: Provider::Buffer(192 << 10), ..Self::DEFAULT };
 
     /// Each of the above.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::DEFAULT,
+        Self::STOP_THE_WORLD,
         Self::STRESS,
         Self::TIGHT_QUOTA,
         Self::SOFT_LIMIT,
@@ -58,6 +64,7 @@ impl Setup {
     pub(crate) fn config(self, port: &'static dyn RegionPort) -> Config {
         Config::new()
             .port(port)
+            .mode(self.mode)
             .stress(self.stress)
             .quota(self.quota())
             .soft_limit(self.soft_limit.unwrap_or(usize::MAX))
@@ -68,7 +75,7 @@ impl Setup {
         self.quota.unwrap_or(usize::MAX)
     }
 
-    /// Whether every pause has to free all of the garbage.
+    /// Whether every safepoint has to free all of the garbage.
     pub(crate) fn always_collects(self) -> bool {
         self.stress
     }

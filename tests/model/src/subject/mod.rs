@@ -65,6 +65,7 @@ impl Subject {
                 match call {
                     Pause::Safepoint => self.heap.safepoint_with(&extra),
                     Pause::Collect => self.heap.collect_with(&extra),
+                    Pause::CollectYoung => self.heap.collect_young_with(&extra),
                     Pause::Reserve(bytes) => self.heap.reserve_with(bytes, &extra)?,
                 }
             }

@@ -80,6 +80,8 @@ pub enum Pause {
     Safepoint,
     /// Must free all of it.
     Collect,
+    /// A collection of the young objects, which may leave any of the garbage.
+    CollectYoung,
     /// A safepoint that asks whether this many bytes fit.
     Reserve(usize),
 }
@@ -133,6 +135,7 @@ impl Display for Op {
                 match call {
                     Pause::Safepoint => f.write_str("safepoint"),
                     Pause::Collect => f.write_str("collect"),
+                    Pause::CollectYoung => f.write_str("collect-young"),
                     Pause::Reserve(bytes) => write!(f, "reserve {bytes}"),
                 }?;
                 write_each(f, extra)

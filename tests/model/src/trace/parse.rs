@@ -10,6 +10,9 @@ use crate::Model;
 /// The longest text that is read as a trace.
 pub const MAX_TEXT_BYTES: usize = 16 << 20;
 
+const OPERATIONS: &str = "new, root, copy, unroot, load, store, loan, unloan, safepoint, collect, \
+                          collect-young or reserve";
+
 /// Why a text is not a valid trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseError {
@@ -81,14 +84,12 @@ impl<'a> Words<'a> {
             "unloan" => Op::Unloan { loan: self.name()? },
             "safepoint" => self.pause(Pause::Safepoint)?,
             "collect" => self.pause(Pause::Collect)?,
+            "collect-young" => self.pause(Pause::CollectYoung)?,
             "reserve" => {
                 let bytes = self.read("a number of bytes up to 4294967295", number)?;
                 self.pause(Pause::Reserve(bytes as usize))?
             }
-            other => {
-                let expected = "new, root, copy, unroot, load, store, loan, unloan, safepoint, collect or reserve";
-                return Err(mismatch(expected, Some(other)));
-            }
+            other => return Err(mismatch(OPERATIONS, Some(other))),
         };
         self.end().map(|()| op)
     }

@@ -35,6 +35,7 @@ fn collects_when_full(quota: usize, probes: usize, build: fn(&mut Heap, usize) -
     let test = move || {
         let (mut heap, port) = metered(Config::new().quota(quota));
         let roots = (build(&mut heap, probes), fill(&heap));
+        let records: Vec<_> = std::iter::from_fn(|| heap.try_root(roots.0).ok()).collect();
         let (before, requests) = (heap.stats(), port.reading().requests);
         assert!(quota - before.held_bytes() < KIB, "{before:?}");
 
@@ -44,6 +45,7 @@ fn collects_when_full(quota: usize, probes: usize, build: fn(&mut Heap, usize) -
         assert_eq!((after.collections, after.live_objects), (1, before.live_objects));
         assert_eq!((SCANS.get(), port.reading().requests), (probes, requests));
 
+        drop(records);
         heap.collect();
         assert_eq!(heap.stats().live_objects, 0);
     };

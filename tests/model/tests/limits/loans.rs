@@ -59,6 +59,23 @@ fn a_loan_does_not_hold_a_child_that_has_been_unlinked() {
 }
 
 #[test]
+fn a_young_collection_sees_what_was_stored_through_a_loan() {
+    let mut heap = Heap::new();
+    let holder = list(&heap, 1, None).unwrap();
+    for collections_under_loan in 0..3 {
+        heap.collect_with(&holder);
+        let loan = heap.loan(holder);
+        (0..collections_under_loan).for_each(|_| heap.collect_young());
+        let young = list(&heap, 3, None);
+        // SAFETY: the loan keeps the object there, and no reference to it is live.
+        unsafe { (*loan.as_ptr()).next = young };
+        drop(loan);
+        heap.collect_young_with(&holder);
+        assert_eq!(intact_len(&heap, young), 3);
+    }
+}
+
+#[test]
 fn a_set_lends_its_objects_in_order_and_one_loan_can_outlast_it() {
     let mut heap = Heap::new();
     let numbers: Vec<_> = (0..50_000u32).map(|number| heap.alloc(number)).collect();

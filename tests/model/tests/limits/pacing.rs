@@ -25,10 +25,10 @@ impl Script {
     /// Allocates 60% of the limit in small objects, and calls `between` after each.
     fn small_objects(&mut self, between: fn(&mut Self)) {
         #[derive(Managed)]
-        struct Small(Option<AnyGc>, [u64; 15]);
+        struct Small(Option<AnyGc>, [u64; 63]);
 
         for _ in 0..self.limit / 100 * 60 / size_of::<Small>() {
-            let small = self.heap.try_alloc(Small(self.data.pop(), [0; 15]));
+            let small = self.heap.try_alloc(Small(self.data.pop(), [0; 63]));
             self.keep(small.map(|small| small.erase()).map_err(Into::into));
             between(self);
         }
@@ -54,7 +54,7 @@ impl Script {
 /// Runs `round` over and over under each kind of limit. Its data is dropped before one safepoint.
 fn never_fails(round: impl Fn(&mut Script, usize)) {
     // On either side of the least that the pacer lets a program allocate between collections.
-    for limit in [256 * KIB, 3 * MIB] {
+    for limit in [256 * KIB, 12 * MIB] {
         for (name, config) in [
             ("quota", Config::new().quota(limit)),
             ("soft limit", Config::new().soft_limit(limit)),

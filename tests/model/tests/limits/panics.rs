@@ -56,6 +56,38 @@ fn a_panic_in_any_scan_frees_nothing() {
 }
 
 #[test]
+fn a_young_collection_loses_nothing_after_a_panic_in_a_scanner() {
+    for collect in [Heap::collect, Heap::collect_young] {
+        let (mut heap, mut ledger, fuse) = (Heap::new(), Ledger::default(), Rc::default());
+        let old = heap.root(fused_list(&heap, 1, &fuse, &mut ledger));
+        heap.collect();
+        heap[&old].next = Some(fused_list(&heap, 100, &fuse, &mut ledger));
+        fuse.set(50);
+        panic_of(|| collect(&mut heap));
+        fuse.set(usize::MAX);
+        heap.collect_young();
+        assert_eq!((ledger.drops(), heap.verify().unwrap().live_objects), (vec![0; 101], 101));
+    }
+}
+
+#[test]
+fn a_young_collection_loses_nothing_after_a_panic_in_a_destructor() {
+    for collect in [Heap::collect, Heap::collect_young] {
+        let (mut heap, mut ledger) = (Heap::new(), Ledger::default());
+        // The survivor shares its page with the object whose destructor panics.
+        let survivor = heap.root(heap.alloc((None::<Gc<Node>>, ledger.witness())));
+        for panics in [true, false] {
+            heap.alloc((None::<Gc<Node>>, ledger.witness_that_panics(panics)));
+        }
+        panic_of(|| collect(&mut heap));
+        heap[&survivor].0 = list(&heap, 3, None);
+        heap.collect_young();
+        assert_eq!((ledger.drops(), intact_len(&heap, heap[&survivor].0)), (vec![0, 1, 1], 3));
+        heap.verify().unwrap();
+    }
+}
+
+#[test]
 fn a_panic_in_the_scanner_of_extra_roots_frees_nothing() {
     let mut heap = Heap::new();
     let head = list(&heap, 100, None);

@@ -75,9 +75,7 @@ fn the_verifier_catches_a_damaged_stamp() {
         let words = (1..).map(|back| loan.topology_ptr().cast::<u32>().sub(back));
         words.take(1024).find(|word| word.read() == generation).expect("the page has a stamp")
     };
-    for (damage, finding) in
-        [(0, "has stamp 0x0, occupied: true"), (generation + 1, "has the future generation")]
-    {
+    for (damage, finding) in [(u32::MAX, "occupied: true"), (generation + 1, "has the false")] {
         // SAFETY: as above.
         unsafe { stamp.write(damage) };
         assert_mentions(heap.verify().unwrap_err(), &[finding]);

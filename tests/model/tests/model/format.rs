@@ -46,7 +46,7 @@ fn the_version_line_is_required() {
 fn errors_name_the_line_and_the_cause() {
     let start = "lma-trace 1\nnew o1 node\nnew o2 leaf\nroot r1 o1\nloan l1 o1\n\nsafepoint\n";
     for (line, cause) in [
-        ("free o1", "safepoint, collect or reserve, found `free`"),
+        ("free o1", "collect-young or reserve, found `free`"),
         ("root o1 r2", "expected a root from `r0` to `r4294967295`, found `o1`"),
         ("root r4294967296 o1", "found `r4294967296`"),
         ("root r2", "found the end of the line"),

@@ -16,9 +16,10 @@ struct Totals {
 
 fn agree(setup: Setup) -> Totals {
     let totals = RefCell::new(Totals::default());
-    holds(setup.name, 40, 200, |trace| {
+    holds(setup.name, 64, 200, |trace| {
         let Outcome { skipped, collections, .. } = replay(trace, setup)?;
-        let is_collect = |op: &&Op| matches!(op, Op::Pause { call: Pause::Collect, .. });
+        let is_collect =
+            |op: &&Op| matches!(op, Op::Pause { call: Pause::Collect | Pause::CollectYoung, .. });
         let forced = trace.ops().iter().filter(is_collect).count() as u64;
         let mut totals = totals.borrow_mut();
         totals.ops += trace.ops().len();
@@ -32,6 +33,11 @@ fn agree(setup: Setup) -> Totals {
 #[test]
 fn heap_agrees_with_model_by_default() {
     assert_eq!(agree(Setup::DEFAULT).skipped, 0);
+}
+
+#[test]
+fn heap_agrees_with_model_without_generations() {
+    assert_eq!(agree(Setup::STOP_THE_WORLD).skipped, 0);
 }
 
 #[test]
