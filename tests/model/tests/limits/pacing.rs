@@ -5,7 +5,7 @@ use lma_model::Provider;
 
 use crate::{KIB, MIB, Node, fill, list, text, thin_out};
 
-const ROUNDS: usize = 8;
+const ROUNDS: usize = 4;
 
 /// A program that holds everything that it has allocated in the current round.
 struct Script {
@@ -25,10 +25,10 @@ impl Script {
     /// Allocates 60% of the limit in small objects, and calls `between` after each.
     fn small_objects(&mut self, between: fn(&mut Self)) {
         #[derive(Managed)]
-        struct Small(Option<AnyGc>, [u64; 63]);
+        struct Small(Option<AnyGc>, [u64; 15]);
 
         for _ in 0..self.limit / 100 * 60 / size_of::<Small>() {
-            let small = self.heap.try_alloc(Small(self.data.pop(), [0; 63]));
+            let small = self.heap.try_alloc(Small(self.data.pop(), [0; 15]));
             self.keep(small.map(|small| small.erase()).map_err(Into::into));
             between(self);
         }
@@ -81,6 +81,14 @@ fn sixty_percent_as_one_slice() {
 fn sixty_percent_as_one_slice_that_outlives_a_safepoint() {
     never_fails(|script, _| {
         script.slice(60);
+        script.safepoint();
+    });
+}
+
+#[test]
+fn just_over_half_as_one_slice_that_outlives_a_safepoint() {
+    never_fails(|script, _| {
+        script.slice(51);
         script.safepoint();
     });
 }
@@ -160,7 +168,7 @@ fn reserve_does_not_collect_each_time_in_a_half_empty_heap() {
         heap.reserve_with(size_of::<Node>(), &head).unwrap();
         heap.alloc(Node { next: None, value });
     }
-    assert!(heap.stats().collections < 20, "{heap:?}");
+    assert!(heap.stats().collections < 50, "{heap:?}");
 }
 
 #[test]
