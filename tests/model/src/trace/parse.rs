@@ -38,7 +38,9 @@ impl FromStr for Trace {
         if text.len() > MAX_TEXT_BYTES {
             return Err(at(1)(format!("a trace may have at most {MAX_TEXT_BYTES} bytes")));
         }
-        let lines = text.trim_start_matches('\u{feff}').lines().map(Words::of);
+        // A lone CR ends a line too, or else a comment would swallow the rest of such a file.
+        let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+        let lines = lines.map(Words::of);
         let mut lines = (1..).zip(lines).filter(|(_, words)| words.clone().any_left());
         let (line, header) = lines.next().unwrap_or((1, Words::of("")));
         header.version().map_err(at(line))?;

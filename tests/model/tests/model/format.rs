@@ -21,6 +21,7 @@ fn line_ends_marks_spacing_and_comments_change_nothing() {
     let clean = "lma-trace 1\nnew o1 node\ncollect o1\n";
     for text in [
         &clean.replace('\n', "\r\n"),
+        &clean.replace('\n', "# a remark\r"),
         &format!("\u{feff}{clean}"),
         &clean.replace(' ', " \t\u{a0}"),
         &clean.replace('\n', "# a remark\n\n  "),
