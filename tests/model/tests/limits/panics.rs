@@ -59,14 +59,17 @@ fn a_panic_in_any_scan_frees_nothing() {
 fn a_young_collection_loses_nothing_after_a_panic_in_a_scanner() {
     for collect in [Heap::collect, Heap::collect_young] {
         let (mut heap, mut ledger, fuse) = (Heap::new(), Ledger::default(), Rc::default());
-        let old = heap.root(fused_list(&heap, 1, &fuse, &mut ledger));
+        let old = heap.root(list(&heap, 1, None).unwrap());
+        let fused = heap.root(fused_list(&heap, 1, &fuse, &mut ledger));
         heap.collect();
-        heap[&old].next = Some(fused_list(&heap, 100, &fuse, &mut ledger));
-        fuse.set(50);
+        // The abandoned marking uses up the barrier's record of this store.
+        heap[&old].next = list(&heap, 100, None);
+        heap[&fused].next = Some(fused_list(&heap, 1, &fuse, &mut ledger));
+        fuse.set(0);
         panic_of(|| collect(&mut heap));
         fuse.set(usize::MAX);
         heap.collect_young();
-        assert_eq!((ledger.drops(), heap.verify().unwrap().live_objects), (vec![0; 101], 101));
+        assert_eq!((ledger.drops(), heap.verify().unwrap().live_objects), (vec![0; 2], 103));
     }
 }
 
