@@ -192,7 +192,7 @@ pub enum Holding {
     Owned,
     /// Other values may hold them too, even in a cycle. The function gives an address that tells
     /// this allocation from others of the type, or `None` if the value is its only holder.
-    Shared(unsafe fn(*const u8) -> Option<usize>),
+    Shared(unsafe fn(*const u8, Access) -> Option<usize>),
     /// They are in a cell or behind a lock, and their addresses are good only during the callback.
     Guarded,
 }

@@ -3,9 +3,7 @@
 #[cfg(feature = "alloc")]
 use alloc::{borrow::Cow, borrow::ToOwned, boxed::Box, rc::Rc, sync::Arc};
 
-#[cfg(feature = "alloc")]
-use lma_layout::Access;
-use lma_layout::{Descriptor, Holding};
+use lma_layout::{Access, Descriptor, Holding};
 
 use super::{Managed, address, project_each};
 use crate::Trace;
@@ -39,7 +37,7 @@ macro_rules! pointer {
 
 /// Tells apart the targets of references. Slices that start together differ in length, so mixing it
 /// in high above any real address keeps them apart.
-unsafe fn borrowed_identity<P: core::ops::Deref>(pointer: *const u8) -> Option<usize> {
+unsafe fn borrowed_identity<P: core::ops::Deref>(pointer: *const u8, _: Access) -> Option<usize> {
     // SAFETY: an identity function is given the address of a value of its own type.
     let target = &**unsafe { &*pointer.cast::<P>() };
     Some(address(target).addr() ^ size_of_val(target).reverse_bits())
@@ -87,12 +85,12 @@ trait Counted: core::ops::Deref + Sized {
 
     /// # Safety
     ///
-    /// `pointer` must be the address of a `Self`.
-    unsafe fn identity(pointer: *const u8) -> Option<usize> {
-        // SAFETY: the caller's promise, and shared access is true of anything.
+    /// `pointer` must be the address of a `Self`, and `access` true of it.
+    unsafe fn identity(pointer: *const u8, access: Access) -> Option<usize> {
+        // SAFETY: the caller's promise.
         unsafe {
             let pointer = &*pointer.cast::<Self>();
-            (!pointer.is_sole(Access::Shared)).then(|| address(&**pointer).addr())
+            (!pointer.is_sole(access)).then(|| address(&**pointer).addr())
         }
     }
 }

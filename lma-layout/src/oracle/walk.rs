@@ -205,8 +205,8 @@ impl<'v> Walk<'v> {
         match sequence.holding {
             Holding::Owned => {}
             Holding::Shared(identity) => {
-                // SAFETY: By `Value`'s invariant this is the type that `identity` is for.
-                if let Some(allocation) = unsafe { identity(value.address) } {
+                // SAFETY: By `Value`'s invariant this is the type and access that `identity` expects.
+                if let Some(allocation) = unsafe { identity(value.address, value.access) } {
                     if !self.shared.insert((allocation, value.ty.id)) {
                         return Ok(None);
                     }

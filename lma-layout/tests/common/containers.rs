@@ -42,7 +42,7 @@ describe!([K: Described, V: Described] BTreeMap<K, V> =
 
 describe!([T: Described] Rc<T> = sequence!(
     [member::<T>("")],
-    Holding::Shared(|value| {
+    Holding::Shared(|value, _| {
         // SAFETY: An identity function is given a value of its own type.
         let this = unsafe { &*value.cast::<Self>() };
         (Rc::strong_count(this) > 1).then(|| Rc::as_ptr(this).addr())
