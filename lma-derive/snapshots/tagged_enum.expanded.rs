@@ -123,6 +123,10 @@ const _: () = {
             }
         }
         #[inline]
+        fn type_lacks_handles() -> __lma::bool {
+            !<Self as __lma::Managed>::CONTENTS.may_hold_handles()
+        }
+        #[inline]
         fn type_is_leaf() -> __lma::bool {
             <Self as __lma::Managed>::CONTENTS.is_empty()
         }

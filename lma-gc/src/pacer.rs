@@ -22,6 +22,9 @@ const MAX_BACKOFF: u32 = 16;
 /// Past the soft limit a heap still grows by this share of itself, which keeps time linear.
 const GROWTH_PAST_SOFT_LIMIT: usize = 16;
 
+/// Anything less is a few runs of slots, which is as finely as allocation is counted.
+const MIN_BURST: usize = 16 << 10;
+
 /// The most spare memory that is kept for bursts of allocation between two safepoints.
 const MAX_KEPT_FOR_BURSTS: usize = 32 << 20;
 
@@ -51,6 +54,10 @@ pub(crate) struct Pacer {
     generations: Option<Generations>,
     /// How far the last two cycles ran over their budgets, for want of a safepoint.
     overruns: [usize; 2],
+    /// The most that this cycle has been charged at once.
+    largest_charge: usize,
+    /// The most that the last cycle is known to have allocated between two safepoints.
+    last_burst: usize,
     /// The latest burst, for as long as another like it would not fit.
     burst: Option<Burst>,
 }
@@ -90,6 +97,8 @@ impl Pacer {
             ceiling: 0,
             generations,
             overruns: [0; 2],
+            largest_charge: 0,
+            last_burst: 0,
             burst: None,
         };
         pacer.collected(Outcome { scope, live: 0, work: 0, overhead: 0, room });
@@ -99,6 +108,7 @@ impl Pacer {
     #[inline]
     pub fn charge(&mut self, bytes: usize) {
         self.debt = self.debt.saturating_add(bytes);
+        self.largest_charge = self.largest_charge.max(bytes);
     }
 
     /// Makes a full collection due.
@@ -139,10 +149,21 @@ impl Pacer {
         let debt = core::mem::take(&mut self.debt);
         let overrun = debt.saturating_sub(self.budget);
         self.overruns = [overrun, self.overruns[0]];
-        if overrun > debt / 16 {
-            self.burst = Some(Burst { bytes: debt, polls_since: 0 });
+        let largest = core::mem::take(&mut self.largest_charge);
+        let burst = if overrun > debt / 16 { debt } else { largest };
+        let burst = if burst > MIN_BURST { burst } else { 0 };
+        let expected = burst.max(core::mem::replace(&mut self.last_burst, burst));
+        if self.burst.is_none_or(|old| burst > old.bytes / 2) {
+            self.burst = Some(Burst { bytes: expected, polls_since: 0 });
         }
-        self.burst = self.burst.filter(|burst| burst.bytes > room);
+        // A heap that is past its soft limit already has only the hard ones left to stay under.
+        let headroom = self.soft_limit.checked_sub(live).map_or(room, |left| left.min(room));
+        self.burst = self.burst.filter(|burst| burst.bytes > headroom);
+        // Look again by the time that another burst would no longer fit.
+        let before_burst = match headroom.checked_sub(expected) {
+            Some(slack) if expected != 0 => slack.max(headroom / 8),
+            _ => usize::MAX,
+        };
 
         if scope == Scope::Full {
             self.ceiling = live.saturating_add(live.saturating_add(overhead).max(MIN_GROWTH));
@@ -150,7 +171,7 @@ impl Pacer {
         let growth = self.ceiling.saturating_sub(live);
         let under_soft_limit =
             (self.soft_limit.saturating_sub(live) / 2).max(live / GROWTH_PAST_SOFT_LIMIT);
-        let under_limits = under_soft_limit.min(room / 2);
+        let under_limits = under_soft_limit.min(room / 2).min(before_burst);
         let young = self.generations.as_mut().and_then(|policy| policy.plan(outcome, debt, growth));
         (self.scope, self.budget) = match young {
             // Near a limit, old garbage is in the way too.

@@ -12,10 +12,11 @@ pub use core::primitive::{bool, i8, i16, i32, i64, i128, isize, u8, u16, u32, u6
 
 pub use lma_layout::{Descriptor, Enum, Field, Member, Shape, Struct, Tag, Variant};
 
+use crate::trace::Targets;
 pub use crate::types::{
     Contents, FieldVisitor, Managed, Object, RawView, RawViewMut, Record, Split, Whole, address,
 };
-use crate::types::{Skipped, Targets, Traced};
+use crate::types::{Skipped, Traced};
 pub use crate::{Trace, Tracer};
 
 /// Declares the trait through which derived code reaches a field in one role. Its items are those of

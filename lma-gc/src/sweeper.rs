@@ -72,6 +72,8 @@ pub(crate) unsafe fn bury(page: PageRef) {
 /// Decides for every object at once, in place of a marking.
 pub(crate) fn judge_all(directory: &Directory, dead: bool) {
     for page in PageRef::all(directory) {
+        // An abandoned marking has measured only what it reached.
+        page.payload_buffers.set(None);
         for (occupied, white) in page.occupied().iter().zip(page.white()) {
             white.set(if dead { occupied.get() } else { 0 });
         }

@@ -21,7 +21,8 @@ pub(crate) struct State {
     pub loans: Anchors<Lent>,
     pub pool: Pool,
     pub pacer: Pacer,
-    /// The bytes of the regions that only a shared heap has.
+    /// The bytes of the region that only a shared heap has.
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
     pub shared_bytes: usize,
     /// The occupied slots that allocators have reported, which include their runs.
     pub(super) occupied: Tally,
@@ -32,6 +33,8 @@ pub(crate) struct State {
     pub(super) marks_hold: bool,
     /// A collection is due once new pages have left less room than this.
     pub(super) room_floor: usize,
+    /// Whether `reserve` has collected in this cycle, and found no free block of a useful size.
+    in_pieces: bool,
     /// The counters of events. The rest of it stays zero.
     pub events: Stats,
 }
@@ -49,6 +52,7 @@ impl State {
             buffer_bytes: 0,
             old_buffer_bytes: 0,
             marks_hold: true,
+            in_pieces: false,
             events: Stats::default(),
         }
     }
@@ -87,18 +91,21 @@ impl State {
 
     /// Whether `bytes` of new objects surely fit under the limits.
     pub(super) fn surely_fits(&mut self, bytes: usize, soft_limit: usize) -> bool {
-        // The allowance is for stamps, size classes, page headers and tables.
-        let padded = bytes.saturating_add(bytes / 4).saturating_add(Allocator::RUN_BYTES);
-        self.usage().saturating_add(bytes) <= soft_limit && self.pool.memory.can_take(padded)
+        // If collecting has just failed to free a block, a small request takes its chance in free slots.
+        let in_slots =
+            self.in_pieces && bytes <= Allocator::RUN_BYTES && padded(bytes) <= self.room();
+        self.usage().saturating_add(bytes) <= soft_limit
+            && (in_slots || self.pool.memory.can_take(padded(bytes)))
     }
 
     /// Fails if `bytes` of new objects cannot fit under the limits, whatever their types.
-    pub(super) fn check_fit(&self, bytes: usize, limit: usize) -> Result<(), Error> {
+    pub(super) fn check_fit(&mut self, bytes: usize, limit: usize) -> Result<(), Error> {
         if self.usage().saturating_add(bytes) > limit {
             Err(Error::SoftLimitExceeded { requested: bytes, limit })
         } else if bytes > self.room().min(isize::MAX as usize) {
             Err(self.pool.memory.limit_error(bytes))
         } else {
+            self.in_pieces = !self.pool.memory.can_take(padded(Allocator::RUN_BYTES));
             Ok(())
         }
     }
@@ -164,5 +171,11 @@ impl State {
     pub(super) fn trim(&mut self) {
         self.pool.memory.trim(self.pacer.worth_keeping());
         self.room_floor = self.pool.memory.room() / 2;
+        self.in_pieces = false;
     }
+}
+
+/// Adds an allowance for stamps, size classes, page headers and tables.
+fn padded(bytes: usize) -> usize {
+    bytes.saturating_add(bytes / 4).saturating_add(Allocator::RUN_BYTES)
 }

@@ -196,6 +196,23 @@ impl Directory {
         }
     }
 
+    /// Moves the table to an earlier region if one has room, so that it pins none of the later ones.
+    ///
+    /// # Safety
+    ///
+    /// As for [`free_outgrown`](Self::free_outgrown).
+    pub unsafe fn settle(&self, memory: &mut Memory) {
+        let Some(old) = self.block.get() else { return };
+        let Some(new) = memory.take_before(old) else { return };
+        // SAFETY: the blocks are distinct and equally long, and nobody is using the old one.
+        unsafe {
+            new.start.copy_from_nonoverlapping(old.start, old.len);
+            memory.give_back(old);
+        }
+        self.entries.set(new.start.cast().as_ptr());
+        self.block.set(Some(new));
+    }
+
     /// Gives a page a number. The entry's `generation` and `next_vacant` are ignored.
     ///
     /// # Safety

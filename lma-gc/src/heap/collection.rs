@@ -2,7 +2,7 @@
 
 use core::panic::Location;
 
-use super::{Exclusive, Heap, RootsIn, Sharing};
+use super::{Heap, RootsIn, Sharing};
 use crate::collector::{Collector, Participant, Request};
 use crate::error::or_raise;
 use crate::pages::Scope;
@@ -37,6 +37,40 @@ impl<S: Sharing> Heap<S> {
             core::hint::cold_path();
             or_raise(self.request(Request::Safepoint, roots));
         }
+    }
+
+    /// Runs a full collection now.
+    ///
+    /// It frees nothing if a shared cell or lock with handles in it is held, or if another mutator does
+    /// not arrive in time. That shows in the [stats](Self::stats), and a mutator also gets
+    /// [`Error::Unreadable`] or [`Error::Postponed`].
+    #[track_caller]
+    pub fn collect(&mut self) -> S::Collected {
+        S::collected(self.request(Request::Collect(Scope::Full), &()))
+    }
+
+    /// Like [`collect`](Self::collect), with further roots.
+    #[track_caller]
+    pub fn collect_with(&mut self, roots: &(impl Trace + RootsIn<S> + ?Sized)) -> S::Collected {
+        S::collected(self.request(Request::Collect(Scope::Full), roots))
+    }
+
+    /// Like [`collect`](Self::collect), for the objects allocated since the last collection only.
+    ///
+    /// It costs what is new or has changed, not what the heap holds. It keeps every older object,
+    /// and what those lead to.
+    #[track_caller]
+    pub fn collect_young(&mut self) -> S::Collected {
+        S::collected(self.request(Request::Collect(Scope::Young), &()))
+    }
+
+    /// Like [`collect_young`](Self::collect_young), with further roots.
+    #[track_caller]
+    pub fn collect_young_with(
+        &mut self,
+        roots: &(impl Trace + RootsIn<S> + ?Sized),
+    ) -> S::Collected {
+        S::collected(self.request(Request::Collect(Scope::Young), roots))
     }
 
     /// A safepoint that also collects if `bytes` more might not fit under the limits.
@@ -99,45 +133,11 @@ impl<S: Sharing> Heap<S> {
     /// The roots must be `RootsIn<S>`.
     #[inline]
     #[track_caller]
-    pub(crate) fn request(
-        &mut self,
-        request: Request,
-        roots: &(impl Trace + ?Sized),
-    ) -> Result<(), Error> {
+    fn request(&mut self, request: Request, roots: &(impl Trace + ?Sized)) -> Result<(), Error> {
         let roots = Extra(roots);
         let me = Participant::new(&self.allocator, &roots);
         // SAFETY: the allocator is ours, and `&mut self` rules out vacancies and borrows.
         unsafe { Collector::serve(&self.home, request, me, Location::caller()) }
-    }
-}
-
-/// A collection that is abandoned frees nothing, and shows in the [stats](Self::stats).
-impl<S: Exclusive> Heap<S> {
-    /// Runs a full collection now.
-    #[track_caller]
-    pub fn collect(&mut self) {
-        self.collect_with(&());
-    }
-
-    /// Like [`collect`](Self::collect), with further roots.
-    #[track_caller]
-    pub fn collect_with(&mut self, roots: &(impl Trace + ?Sized)) {
-        let _ = self.request(Request::Collect(Scope::Full), roots);
-    }
-
-    /// Frees the unreachable among the objects allocated since the last collection, now.
-    ///
-    /// It costs what is new or has changed, not what the heap holds. It keeps every older object,
-    /// and what those lead to.
-    #[track_caller]
-    pub fn collect_young(&mut self) {
-        self.collect_young_with(&());
-    }
-
-    /// Like [`collect_young`](Self::collect_young), with further roots.
-    #[track_caller]
-    pub fn collect_young_with(&mut self, roots: &(impl Trace + ?Sized)) {
-        let _ = self.request(Request::Collect(Scope::Young), roots);
     }
 }
 

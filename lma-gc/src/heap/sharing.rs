@@ -6,7 +6,14 @@ use crate::pages::Allocator;
 
 /// The parameter of [`Heap`](super::Heap): [`Local`], [`Sendable`], or `Shared` for a mutator.
 #[expect(private_bounds, reason = "it is sealed")]
-pub trait Sharing: Door + 'static {}
+pub trait Sharing: Door + 'static {
+    /// What [`collect`](super::Heap::collect) gives: `Result<(), Error>` for a mutator, which depends
+    /// on other threads, and otherwise `()`.
+    type Collected;
+
+    #[doc(hidden)]
+    fn collected(outcome: Result<(), Error>) -> Self::Collected;
+}
 
 /// A kind of heap with one owner, which therefore gives mutable access to its objects.
 #[diagnostic::on_unimplemented(
@@ -41,7 +48,12 @@ pub enum Sendable {}
 
 macro_rules! one_owner {
     ($($kind:ty),*) => {$(
-        impl Sharing for $kind {}
+        impl Sharing for $kind {
+            type Collected = ();
+
+            fn collected(_: Result<(), Error>) {}
+        }
+
         impl Exclusive for $kind {}
 
         impl Door for $kind {

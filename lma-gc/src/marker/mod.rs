@@ -38,6 +38,7 @@ pub(crate) struct Marked {
     /// The handles in the roots.
     roots: usize,
     /// Whether some handle was stale. Only the stress setting notices.
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
     pub saw_stale: bool,
 }
 
@@ -130,18 +131,17 @@ impl Marker<'_> {
 unsafe fn report_payload_buffers(page: PageRef, tracer: &mut Tracer<'_>) {
     let Some(measure) = page.format.kind.measure_payloads else { return };
     let has_deaths = page.white().iter().any(|white| white.get() != 0);
-    let bytes = page.payload_buffers.take().filter(|_| !has_deaths).unwrap_or_else(|| {
-        let others = tracer.take_buffer_bytes();
-        for (word, (occupied, white)) in page.occupied().iter().zip(page.white()).enumerate() {
-            for bit in ones(occupied.get() & !white.get()) {
-                // SAFETY: the slot is occupied, and the caller vouches for its object.
-                unsafe { measure(&[page.address(word * WORD + bit).payload], tracer) };
-            }
+    if let Some(bytes) = page.payload_buffers.get().filter(|_| !has_deaths) {
+        return tracer.report_buffer(bytes);
+    }
+    let (others, _) = (tracer.take_buffer_bytes(), tracer.take_mutability());
+    for (word, (occupied, white)) in page.occupied().iter().zip(page.white()).enumerate() {
+        for bit in ones(occupied.get() & !white.get()) {
+            // SAFETY: the slot is occupied, and the caller vouches for its object.
+            unsafe { measure(&[page.address(word * WORD + bit).payload], tracer) };
         }
-        let bytes = tracer.take_buffer_bytes();
-        tracer.report_buffer(others);
-        bytes
-    });
-    page.payload_buffers.set(Some(bytes));
-    tracer.report_buffer(bytes);
+    }
+    let bytes = tracer.take_buffer_bytes();
+    page.payload_buffers.set((!tracer.take_mutability().buffers).then_some(bytes));
+    tracer.report_buffer(others.saturating_add(bytes));
 }

@@ -179,6 +179,7 @@ impl Pool {
                 page.release(directory, &mut self.memory);
             }
             directory.free_outgrown(&mut self.memory);
+            directory.settle(&mut self.memory);
         }
     }
 

@@ -71,7 +71,11 @@ unsafe impl RegionPort for BufferPort {
         if layout.size() == 0 || layout.align() > ALIGN {
             return None;
         }
-        self.with(|granules| granules.take(layout.size()))
+        // Large regions come from the far end, so that no small one is left behind in the middle.
+        self.with(|granules| match layout.size() > granules.free_bytes() / 8 {
+            true => granules.take_last(layout.size()),
+            false => granules.take(layout.size()),
+        })
     }
 
     unsafe fn release(&self, region: NonNull<u8>, layout: Layout) {

@@ -88,10 +88,21 @@ impl Granules {
         let wanted = bytes.div_ceil(GRANULE);
         self.first_free = self.find(false, self.first_free..self.count);
         let gap = self.gaps(wanted).find(|gap| gap.len() == wanted)?;
-        self.used += wanted;
+        Some(self.claim(gap))
+    }
+
+    /// Like [`take`](Self::take), but from the end of the highest such gap.
+    pub fn take_last(&mut self, bytes: usize) -> Option<NonNull<u8>> {
+        let wanted = bytes.div_ceil(GRANULE);
+        let gap = self.gaps(self.count).filter(|gap| gap.len() >= wanted).last()?;
+        Some(self.claim(gap.end - wanted..gap.end))
+    }
+
+    fn claim(&mut self, gap: Range<usize>) -> NonNull<u8> {
+        self.used += gap.len();
         self.flip(gap.clone());
         // SAFETY: gaps lie within `count` granules of `start`.
-        Some(unsafe { self.start.add(gap.start * GRANULE) })
+        unsafe { self.start.add(gap.start * GRANULE) }
     }
 
     /// # Safety

@@ -14,6 +14,9 @@ const LARGEST_REGION: usize = 4 << 20;
 /// Under a limit, a region takes at most this share of it, so that one survivor pins little.
 const REGIONS_PER_LIMIT: usize = 32;
 
+/// Under a tight one it may take more, because smaller regions are mostly header and remainder.
+const SMALLEST_REGION: usize = 16 << 10;
+
 /// The header of a region.
 struct Region {
     next: Link,
@@ -94,7 +97,17 @@ impl Memory {
 
     /// Bytes that new blocks could still take.
     pub fn room(&self) -> usize {
-        self.spare.saturating_add(self.acquirable())
+        self.spare.saturating_add(self.for_blocks())
+    }
+
+    /// What regions for blocks could still take. Roots and loans cannot use free blocks, so the last
+    /// of a limit is kept for them.
+    fn for_blocks(&self) -> usize {
+        self.acquirable().saturating_sub(self.kept_for_anchors())
+    }
+
+    fn kept_for_anchors(&self) -> usize {
+        (self.held.saturating_add(self.acquirable()) / 64).min(FIRST_REGION)
     }
 
     /// Bytes that new regions could still take.
@@ -113,8 +126,9 @@ impl Memory {
 
     /// Whether a block of `bytes` would be within the limits now.
     pub fn can_take(&mut self, bytes: usize) -> bool {
+        self.ask_port();
         bytes <= self.room().min(isize::MAX as usize)
-            && (Granules::stretch_for(bytes, HEADER) <= self.acquirable()
+            && (Granules::stretch_for(bytes, HEADER) <= self.for_blocks()
                 // SAFETY: the block has just been taken, and nobody has seen it.
                 || self.take(bytes).map(|block| unsafe { self.give_back(block) }).is_ok())
     }
@@ -138,6 +152,19 @@ impl Memory {
         self.spare -= len;
         poison::lift(block.start, len);
         Ok(block)
+    }
+
+    /// Takes a block like `other` from a region before its own, if the port is one that can fragment.
+    pub fn take_before(&mut self, other: Block) -> Option<Block> {
+        let block = self.search(self.first.filter(|_| self.port_room != usize::MAX), other.len)?;
+        self.spare -= block.len;
+        poison::lift(block.start, block.len);
+        if block.start < other.start {
+            return Some(block);
+        }
+        // SAFETY: the block has just been taken, and nobody has seen it.
+        unsafe { self.give_back(block) };
+        None
     }
 
     /// # Safety
@@ -165,10 +192,12 @@ impl Memory {
 
     fn add_region(&mut self, block: usize) -> Result<(), Shortage> {
         let needed = Granules::stretch_for(block, HEADER);
-        self.make_room(needed)?;
+        self.ask_port();
+        self.make_room(needed + self.kept_for_anchors())?;
         let limit = self.held.saturating_add(self.acquirable());
         let usual = self.held.next_power_of_two().clamp(FIRST_REGION, LARGEST_REGION);
-        let usual = usual.min(limit / REGIONS_PER_LIMIT).min(self.acquirable());
+        let share = (limit / REGIONS_PER_LIMIT).max(SMALLEST_REGION.min(limit / 8));
+        let usual = usual.min(share).min(self.for_blocks());
         let size = if needed > usual / 2 { needed } else { usual - usual % GRANULE };
         let (start, layout) = self.acquire(size)?;
         let region = start.cast::<Region>();

@@ -10,10 +10,9 @@ use core::sync::atomic::{AtomicUsize, Ordering};
 
 use self::handshake::Handshake;
 use self::seat::{Roster, Seat};
-use crate::collector::{Collector, Participant, Request};
+use crate::collector::{Collector, Participant};
 use crate::error::or_raise;
 use crate::heap::{Door, Extra, Fits, Roots};
-use crate::pages::Scope;
 use crate::regions::Memory;
 use crate::sync::Mutex;
 use crate::{Config, Error, Heap, RegionPort, Sharing, Trace};
@@ -180,7 +179,13 @@ pub type Mutator = Heap<Shared>;
 #[derive(Debug)]
 pub enum Shared {}
 
-impl Sharing for Shared {}
+impl Sharing for Shared {
+    type Collected = Result<(), Error>;
+
+    fn collected(outcome: Result<(), Error>) -> Result<(), Error> {
+        outcome
+    }
+}
 
 impl Door for Shared {
     const SHARED: bool = true;
@@ -214,37 +219,5 @@ impl Heap<Shared> {
         wait: impl FnOnce() -> R,
     ) -> R {
         self.home.step_out(Participant::new(&self.allocator, &Extra(roots)), wait)
-    }
-
-    /// Runs a full collection now.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Postponed`] if another mutator does not arrive in time, and [`Error::Unreadable`] if
-    /// a lock behind an `Arc` is held. Nothing has been freed then.
-    #[track_caller]
-    pub fn collect(&mut self) -> Result<(), Error> {
-        self.collect_with(&())
-    }
-
-    /// Like `collect`, with further roots.
-    #[track_caller]
-    pub fn collect_with(&mut self, roots: &(impl Trace + Sync + ?Sized)) -> Result<(), Error> {
-        self.request(Request::Collect(Scope::Full), roots)
-    }
-
-    /// Like `collect`, for the objects allocated since the last collection only.
-    #[track_caller]
-    pub fn collect_young(&mut self) -> Result<(), Error> {
-        self.collect_young_with(&())
-    }
-
-    /// Like `collect_young`, with further roots.
-    #[track_caller]
-    pub fn collect_young_with(
-        &mut self,
-        roots: &(impl Trace + Sync + ?Sized),
-    ) -> Result<(), Error> {
-        self.request(Request::Collect(Scope::Young), roots)
     }
 }

@@ -76,6 +76,16 @@ pub trait Trace {
         false
     }
 
+    /// Whether values of this type are known to hold no handles, though they may own buffers.
+    #[doc(hidden)]
+    #[inline]
+    fn type_lacks_handles() -> bool
+    where
+        Self: Sized,
+    {
+        Self::type_is_leaf()
+    }
+
     /// Whether this value, which may be unsized, is known to have nothing to report.
     #[doc(hidden)]
     #[inline]

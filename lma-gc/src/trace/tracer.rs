@@ -64,13 +64,15 @@ enum Purpose<'a> {
     Measure,
 }
 
-/// The ways in which what has been scanned could gain a handle through a shared reference.
+/// The ways in which what has been scanned could change through a shared reference.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Mutability {
     /// In a cell or lock, which takes a reference to the value.
     pub cells: bool,
     /// Behind a shared pointer or a hand-written scanner, which takes nothing that the heap can see.
     pub unseen: bool,
+    /// It has a part without handles that can grow its buffers in either of those ways.
+    pub buffers: bool,
 }
 
 /// What a [`Trace`] implementation passes on to the values that it holds.
@@ -283,9 +285,12 @@ impl<'a> Tracer<'a> {
     /// Runs `scan` on something known to hold no handles, so that its locks and sharing do not matter.
     #[inline(always)]
     pub(crate) fn measure(&mut self, scan: impl FnOnce(&mut Self)) {
-        let outer = (self.unreadable, self.mutability);
+        let (unreadable, outer) = (self.unreadable, mem::take(&mut self.mutability));
         scan(self);
-        (self.unreadable, self.mutability) = outer;
+        let Mutability { cells, unseen, buffers } = self.mutability;
+        self.mutability =
+            Mutability { buffers: outer.buffers || cells || unseen || buffers, ..outer };
+        self.unreadable = unreadable;
     }
 
     /// Runs `scan` on what lies behind a pointer: now, or when the tracer settles if this is deep.

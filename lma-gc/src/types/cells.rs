@@ -19,7 +19,7 @@ impl<T: Trace + Copy> Trace for Cell<T> {
         tracer.meet_cell::<T>();
         cell.get().scan(tracer);
     });
-    leaf_if!(T::type_is_leaf());
+    made_of!(T);
 }
 
 // SAFETY: the projection gives a copy, which lives through the callback.
@@ -36,7 +36,7 @@ macro_rules! once {
                 tracer.meet_cell::<T>();
                 scan_each(cell.get(), tracer);
             });
-            leaf_if!(T::type_is_leaf());
+            made_of!(T);
         }
 
         // SAFETY: once it is set, the value stays put while the cell is borrowed.
@@ -126,16 +126,18 @@ macro_rules! std_lock {
             }
         }
 
-        lock!([] $lock, T::type_is_leaf());
+        lock!([] $lock, T::type_is_leaf(), T::type_lacks_handles());
     };
 }
 
 macro_rules! lock {
-    ([$($unsized:tt)*] $lock:ident, $is_leaf:expr) => {
+    ([$($unsized:tt)*] $lock:ident, $is_leaf:expr, $lacks_handles:expr) => {
         impl<T: Trace $($unsized)*> Trace for $lock<T> {
             scanner!(|cell, tracer| if !$is_leaf {
                 match cell.open(tracer.access()) {
                     Ok((contents, guard)) => tracer.scan_guarded(contents, guard),
+                    // Its buffers go unmeasured, which frees nothing that is in use.
+                    Err(Locked) if $lacks_handles => {}
                     Err(Locked) => tracer.give_up::<Self>(),
                 }
             });
@@ -158,7 +160,7 @@ macro_rules! lock {
     };
 }
 
-lock!([+ ?Sized] RefCell, false);
+lock!([+ ?Sized] RefCell, false, false);
 #[cfg(feature = "std")]
 std_lock!(Mutex, try_lock);
 #[cfg(feature = "std")]

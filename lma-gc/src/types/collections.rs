@@ -22,6 +22,7 @@ macro_rules! collection {
                     tracer.descend(move |tracer| { $(scan_each($parts, tracer);)* });
                 }
             });
+            made_of!(buffers $(, $part)*);
         }
 
         // SAFETY: the projection gives every part, and they stay put while the collection is borrowed.

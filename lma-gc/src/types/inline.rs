@@ -26,7 +26,7 @@ impl<T: Trace> Trace for Option<T> {
     scanner!(|value, tracer| if let Some(value) = value {
         value.scan(tracer);
     });
-    leaf_if!(T::type_is_leaf());
+    made_of!(T);
 }
 
 // SAFETY: only a transparent `NonZeroU64` is a reference that cannot be null, and the language
@@ -104,7 +104,7 @@ macro_rules! plain_enum {
                 $(Self::$variant(field) => field.scan(tracer),)*
                 $(Self::$empty => {})?
             });
-            leaf_if!($($param::type_is_leaf())&&*);
+            made_of!($($param),*);
         }
 
         describe_enum!([$($param: Managed),*] $name<$($param),*> {
@@ -133,7 +133,7 @@ impl<T: Trace> Trace for [T] {
 
 impl<T: Trace, const N: usize> Trace for [T; N] {
     scanner!(|elements, tracer| scan_each(elements, tracer));
-    leaf_if!(T::type_is_leaf());
+    made_of!(T);
 }
 
 // SAFETY: an array is its elements, one after another.
@@ -148,7 +148,7 @@ macro_rules! plain_struct {
     ([$($param:ident),*] $ty:ty { $($field:tt: $field_ty:ident),* }) => {
         impl<$($param: Trace),*> Trace for $ty {
             scanner!(|value, tracer| { $(value.$field.scan(tracer);)* });
-            leaf_if!($($param::type_is_leaf())&&*);
+            made_of!($($param),*);
         }
 
         // SAFETY: every field is listed, with the compiler's offset.
@@ -184,7 +184,7 @@ plain_struct!([T] RangeToInclusive<T> { end: T });
 
 impl<T: Trace> Trace for RangeInclusive<T> {
     scanner!(|range, tracer| scan_each([range.start(), range.end()], tracer));
-    leaf_if!(T::type_is_leaf());
+    made_of!(T);
 }
 
 // SAFETY: the projection gives both bounds, which the range owns.

@@ -17,7 +17,7 @@ macro_rules! leaf {
         impl<$($generics)*> Trace for $ty {
             #[inline]
             fn trace(&self, _: &mut Tracer<'_>) {}
-            leaf_if!(true);
+            made_of!();
         }
 
         #[diagnostic::do_not_recommend]
@@ -173,6 +173,7 @@ macro_rules! buffer {
             fn trace(&self, tracer: &mut Tracer<'_>) {
                 tracer.report_buffer($bytes(self));
             }
+            made_of!(buffers);
         }
 
         opaque!(Contents::BUFFERS => $ty);

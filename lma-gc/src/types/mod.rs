@@ -47,12 +47,20 @@ macro_rules! scanner {
     };
 }
 
-/// The methods of `Trace` that tell whether a sized type has nothing to report.
-macro_rules! leaf_if {
-    ($condition:expr) => {
+/// The methods of `Trace` that tell what a sized type has to report, given its parts.
+macro_rules! made_of {
+    (buffers $(, $part:ty)*) => {
+        #[inline]
+        fn type_lacks_handles() -> bool {
+            true $(&& <$part>::type_lacks_handles())*
+        }
+    };
+    ($($part:ty),*) => {
+        made_of!(buffers $(, $part)*);
+
         #[inline]
         fn type_is_leaf() -> bool {
-            $condition
+            true $(&& <$part>::type_is_leaf())*
         }
 
         #[inline]
