@@ -10,7 +10,7 @@ struct Connection {
 
 #[derive(Managed)]
 enum Stream {
-    Open(std::net::TcpStream),
+    Open(std::thread::Builder),
     Pooled(Gc<Connection>),
 }
 
