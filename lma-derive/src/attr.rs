@@ -18,8 +18,9 @@ pub enum Position {
     Other,
 }
 
-const OPTIONS: [(&str, Position); 5] = [
+const OPTIONS: [(&str, Position); 6] = [
     ("split", Position::Type),
+    ("stable", Position::Type),
     ("bound", Position::Type),
     ("crate", Position::Type),
     ("skip", Position::Field),
@@ -30,6 +31,7 @@ const OPTIONS: [(&str, Position); 5] = [
 #[derive(Default)]
 pub struct Options {
     pub split: Option<Span>,
+    pub stable: bool,
     pub bound: Option<Vec<WherePredicate>>,
     pub krate: Option<Path>,
     pub skip: Option<Span>,
@@ -120,6 +122,7 @@ impl Options {
                 return refuse(format!("`{name}` takes no value: write `#[managed({name})]`"));
             }
             "split" => self.split = Some(name.span()),
+            "stable" => self.stable = true,
             "skip" => self.skip = Some(name.span()),
             _ => self.trace = Some(name.span()),
         }
@@ -142,7 +145,7 @@ fn value<T>(input: ParseStream, parse: impl FnOnce(ParseStream) -> syn::Result<T
 
 fn advice(position: Position) -> &'static str {
     match position {
-        Position::Type => "a type takes `split`, `bound` and `crate`",
+        Position::Type => "a type takes `split`, `stable`, `bound` and `crate`",
         Position::Field => "a field takes `skip` or `trace`",
         Position::Other => "only types and fields take options",
     }

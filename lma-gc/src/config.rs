@@ -15,6 +15,40 @@ pub enum Mode {
     Generational,
     /// Every collection is full.
     StopTheWorld,
+    /// Every collection is full, and is spread over many safepoints: marking, sweeping and destructors.
+    ///
+    /// A pause runs over by what cannot be divided: one object's `Vec` or map, the objects behind
+    /// shared pointers and hand-written scanners, weak maps, finalizers, and the safepoint's own roots.
+    /// If the program outruns the slices or nears a limit, one pause finishes the collection.
+    #[cfg(feature = "std")]
+    Incremental {
+        /// How long a pause should take.
+        pause: core::time::Duration,
+    },
+}
+
+/// How a heap decides that a collection is due. Either way, it collects early as a limit nears.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pacing {
+    /// From what survives and what marking costs: the heap may double between full collections.
+    #[default]
+    Adaptive,
+    /// A full collection whenever this many bytes have been allocated.
+    Fixed(usize),
+}
+
+/// When a heap moves objects. Those on loan, and those of `#[managed(stable)]` types, never move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Evacuation {
+    /// After a full collection that leaves far more free slots than the heap is likely to use.
+    #[default]
+    Automatic,
+    /// Only in [`Heap::compact`](crate::Heap::compact).
+    OnRequest,
+    /// Never: every object keeps its address, and `compact` is not supported.
+    Never,
 }
 
 /// The settings for [`Heap::with_config`](crate::Heap::with_config).
@@ -29,6 +63,8 @@ pub enum Mode {
 #[must_use]
 pub struct Config {
     pub(crate) mode: Mode,
+    pub(crate) pacing: Pacing,
+    pub(crate) evacuation: Evacuation,
     pub(crate) stress: bool,
     pub(crate) quota: usize,
     pub(crate) soft_limit: usize,
@@ -45,11 +81,13 @@ impl Config {
     pub const fn new() -> Self {
         Self {
             mode: Mode::Generational,
+            pacing: Pacing::Adaptive,
+            evacuation: Evacuation::Automatic,
             stress: false,
             quota: usize::MAX,
             soft_limit: usize::MAX,
             port: DEFAULT_PORT,
-            generation_bits: 31,
+            generation_bits: 30,
             #[cfg(feature = "std")]
             markers: 1,
             #[cfg(feature = "threads")]
@@ -63,9 +101,21 @@ impl Config {
         self
     }
 
+    /// How the heap decides that a collection is due.
+    pub const fn pacing(mut self, pacing: Pacing) -> Self {
+        self.pacing = pacing;
+        self
+    }
+
+    /// When the heap moves objects.
+    pub const fn evacuation(mut self, evacuation: Evacuation) -> Self {
+        self.evacuation = evacuation;
+        self
+    }
+
     /// Finds missing roots, at a great cost in time.
     ///
-    /// Every safepoint runs a full collection, and panics with the holder and the field if a live object holds a
+    /// Every safepoint runs a full collection, moves every object that may move, and panics with the holder and the field if a live object holds a
     /// stale handle. An error about a stale handle names the safepoint that freed its object. The
     /// record of that comes from the global allocator.
     #[cfg(feature = "alloc")]
@@ -120,7 +170,7 @@ impl Config {
         self
     }
 
-    /// Narrows generations from 31 bits, so that [`Gc::to_bits`](crate::Gc::to_bits) is below
+    /// Narrows generations from 30 bits, so that [`Gc::to_bits`](crate::Gc::to_bits) is below
     /// 2<sup>32 + `bits`</sup>. With 19 or fewer, a handle fits in the payload of a NaN.
     ///
     /// Generations never wrap. A page number retires once it has been opened between
@@ -128,11 +178,22 @@ impl Config {
     ///
     /// # Panics
     ///
-    /// If `bits` is not in `1..=31`.
+    /// If `bits` is not in `1..=30`.
     pub const fn generation_bits(mut self, bits: u32) -> Self {
-        assert!(matches!(bits, 1..=31), "a generation has between 1 and 31 bits");
+        assert!(matches!(bits, 1..=30), "a generation has between 1 and 30 bits");
         self.generation_bits = bits;
         self
+    }
+}
+
+impl Mode {
+    /// How long a slice should take, if safepoints run slices.
+    pub(crate) fn pause(self) -> Option<core::time::Duration> {
+        match self {
+            #[cfg(feature = "std")]
+            Self::Incremental { pause } => Some(pause),
+            _ => None,
+        }
     }
 }
 
@@ -146,6 +207,8 @@ impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Config")
             .field("mode", &self.mode)
+            .field("pacing", &self.pacing)
+            .field("evacuation", &self.evacuation)
             .field("stress", &self.stress)
             .field("quota", &self.quota)
             .field("soft_limit", &self.soft_limit)

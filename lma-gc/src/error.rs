@@ -26,6 +26,11 @@ pub enum Error {
         /// The type that the handle is for.
         type_name: &'static str,
     },
+    /// The object is unreachable, and only a finalizer may still read it.
+    Finalizing {
+        /// The type that the handle is for.
+        type_name: &'static str,
+    },
     /// The object is alive, but has another type.
     WrongType {
         /// The type that was asked for.
@@ -87,6 +92,8 @@ pub enum Error {
     },
     /// This thread has another running mutator of the heap, for which a collection would wait for ever.
     AlreadyAttached,
+    /// The heap cannot do this with its settings.
+    NotSupported(&'static str),
 }
 
 /// The first 30 bytes of a thread's name, or else its id.
@@ -182,6 +189,12 @@ impl fmt::Display for Error {
             Self::Unborn { type_name } => {
                 write!(f, "this `{type_name}` cannot be used until `alloc_cyclic` has made it")
             }
+            Self::Finalizing { type_name } => write!(
+                f,
+                "this `{type_name}` is dead: a finalizer can read it through its first argument, \
+                 but nothing can bring it back"
+            ),
+            Self::NotSupported(what) => write!(f, "not supported: {what}"),
             Self::WrongType { expected, found } => {
                 write!(f, "expected an object of type `{expected}`, but it is a `{found}`")
             }

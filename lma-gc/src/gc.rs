@@ -13,7 +13,7 @@ pub(crate) const MAX_PAGES: usize = 1 << (32 - SLOT_BITS);
 const SLOT_BITS: u32 = 12;
 
 /// Any 64 bits, read as a handle. From the top: generation (32), page number (20), slot (12).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub(crate) struct RawHandle(pub u64);
 
@@ -134,5 +134,33 @@ impl<T: ?Sized> Hash for Gc<T> {
 impl<T: ?Sized> fmt::Debug for Gc<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Gc<{}>({})", type_name::<T>(), self.raw())
+    }
+}
+
+/// A hash table keyed by handles.
+#[cfg(feature = "std")]
+pub(crate) type HandleMap<V> =
+    std::collections::HashMap<RawHandle, V, core::hash::BuildHasherDefault<HandleHasher>>;
+
+/// The heap chooses handles, so one multiplication mixes them well enough.
+#[cfg(feature = "std")]
+#[derive(Default)]
+pub(crate) struct HandleHasher(u64);
+
+#[cfg(feature = "std")]
+impl Hasher for HandleHasher {
+    #[inline]
+    fn write_u64(&mut self, bits: u64) {
+        let product = u128::from(self.0 ^ bits) * 0x9e37_79b9_7f4a_7c15;
+        self.0 = product as u64 ^ (product >> 64) as u64;
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
     }
 }

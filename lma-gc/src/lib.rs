@@ -35,6 +35,7 @@
 //! | `alloc` | `Managed` for the types of `alloc`, the verifier, the stress setting, listings and C headers |
 //! | `mmap` | The region port that maps memory from the system, on Unix |
 //! | `futex` | `SharedHeap` without `std`, on Linux |
+//! | `tracing` | A `tracing` event for each collection |
 //! | `smallvec`, `indexmap`, `hashbrown` | `Managed` for those crates' containers |
 //!
 //! With none of them, a heap runs in a [`BufferPort`].
@@ -48,6 +49,7 @@ extern crate std;
 
 // Layers, each of which uses only those before it.
 mod bits;
+mod clock;
 mod error;
 mod gc;
 mod sync;
@@ -62,11 +64,13 @@ mod types;
 mod pages;
 mod roots;
 
+mod evacuator;
 mod marker;
 mod sweeper;
 
 mod config;
 mod pacer;
+mod report;
 mod stats;
 
 mod collector;
@@ -78,9 +82,10 @@ mod shared;
 
 #[cfg(feature = "alloc")]
 pub use collector::{Verified, Violation};
-pub use config::{Config, Mode};
+pub use config::{Config, Evacuation, Mode, Pacing};
 pub use error::{AllocError, Error, MAX_ALIGN, MAX_OBJECT_BYTES, ThreadName};
 pub use gc::{AnyGc, Gc};
+pub use heap::Finalizing;
 pub use heap::{Exclusive, Heap, Local, SendHeap, Sendable, Sharing};
 pub use heap::{FitsIn, RootsIn};
 pub use lma_derive::Managed;
@@ -90,6 +95,7 @@ pub use regions::GlobalAllocPort;
 #[cfg(all(feature = "mmap", unix))]
 pub use regions::MmapPort;
 pub use regions::{BufferPort, RegionPort};
+pub use report::{Cause, Collection, CollectionKind, Compaction};
 pub use roots::{Handle, Loan, LoanSet, Root};
 #[cfg(feature = "threads")]
 pub use shared::{Mutator, Shared, SharedHeap};
@@ -97,6 +103,9 @@ pub use stats::Stats;
 pub use trace::{Trace, Tracer, for_each_handle};
 #[cfg(target_has_atomic = "64")]
 pub use types::AtomicGc;
+#[cfg(feature = "std")]
+pub use types::WeakMap;
+pub use types::{Ephemeron, Weak};
 pub use types::{Fields, FieldsMut, Managed, Object, Record, Unsplit, View, ViewMut};
 
 #[doc(hidden)]

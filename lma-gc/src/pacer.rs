@@ -1,7 +1,7 @@
 //! Decides when to collect, and how much. It is fed with numbers, and knows nothing of heaps.
 
-use crate::Mode;
 use crate::pages::Scope;
+use crate::{Cause, Config, Mode, Pacing};
 
 /// The heap may double between full collections, and may always grow by this much.
 const MIN_GROWTH: usize = 4 << 20;
@@ -28,6 +28,20 @@ const MIN_BURST: usize = 16 << 10;
 /// The most spare memory that is kept for bursts of allocation between two safepoints.
 const MAX_KEPT_FOR_BURSTS: usize = 32 << 20;
 
+/// The least that is allocated between two slices.
+const MIN_STRIDE: usize = 16 << 10;
+
+/// What a safepoint can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// A new collection, in one pause.
+    Collect(Scope),
+    /// A slice of the full collection in progress, or of a new one.
+    Slice,
+    /// The rest of the collection in progress.
+    Finish,
+}
+
 /// What a collection did and left, in bytes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Outcome {
@@ -51,7 +65,18 @@ pub(crate) struct Pacer {
     debt: usize,
     /// The size of the heap at which a full collection is due.
     ceiling: usize,
+    /// What the ceiling and the limits let be allocated before then.
+    allowance: usize,
+    /// The fixed threshold, if there is one.
+    fixed: Option<usize>,
+    /// What the last full marking scanned.
+    full_work: usize,
+    /// Whether a limit calls for a full collection at once.
+    hurried: bool,
+    /// Whether a collection has been begun in slices.
+    in_progress: bool,
     generations: Option<Generations>,
+    slices: Option<Slices>,
     /// How far the last two cycles ran over their budgets, for want of a safepoint.
     overruns: [usize; 2],
     /// The most that this cycle has been charged at once.
@@ -60,6 +85,13 @@ pub(crate) struct Pacer {
     last_burst: usize,
     /// The latest burst, for as long as another like it would not fit.
     burst: Option<Burst>,
+}
+
+/// The debts at which a collection in slices should have ended, and must.
+#[derive(Clone, Copy, Debug)]
+struct Slices {
+    aim: usize,
+    outrun_at: usize,
 }
 
 /// The policy for young collections.
@@ -81,21 +113,24 @@ struct Burst {
 }
 
 impl Pacer {
-    pub fn new(mode: Mode, soft_limit: usize, room: usize) -> Self {
-        let generations = (mode != Mode::StopTheWorld).then_some(Generations {
-            nursery: MIN_NURSERY,
-            patience: 0,
-            wait: 0,
-            backoff: 1,
-        });
+    pub fn new(config: &Config, room: usize) -> Self {
+        let fixed = if let Pacing::Fixed(bytes) = config.pacing { Some(bytes) } else { None };
+        let generations = (config.mode == Mode::Generational && fixed.is_none())
+            .then_some(Generations { nursery: MIN_NURSERY, patience: 0, wait: 0, backoff: 1 });
         let scope = Scope::Full;
         let mut pacer = Self {
-            soft_limit,
+            soft_limit: config.soft_limit,
             scope,
             budget: 0,
             debt: 0,
             ceiling: 0,
+            allowance: 0,
+            fixed,
+            full_work: 0,
+            hurried: false,
+            in_progress: false,
             generations,
+            slices: config.mode.pause().map(|_| Slices { aim: 0, outrun_at: 0 }),
             overruns: [0; 2],
             largest_charge: 0,
             last_burst: 0,
@@ -113,12 +148,13 @@ impl Pacer {
 
     /// Makes a full collection due.
     pub fn hurry(&mut self) {
-        (self.scope, self.budget) = (Scope::Full, self.budget.min(self.debt));
+        (self.hurried, self.budget) = (true, self.budget.min(self.debt));
     }
 
     /// Waits for as much again before the next attempt at a collection.
     #[cfg(feature = "threads")]
     pub fn postpone(&mut self) {
+        self.hurried = false;
         (self.budget, self.burst) = (self.debt.saturating_add(self.budget.max(MIN_NURSERY)), None);
     }
 
@@ -133,15 +169,44 @@ impl Pacer {
         self.debt >= self.budget || self.burst.is_some()
     }
 
-    /// The collection that this safepoint is to run, if any.
-    pub fn poll(&mut self) -> Option<Scope> {
+    /// What this safepoint is to do, if anything.
+    pub fn poll(&mut self) -> Option<(Step, Cause)> {
         // Allocation cannot collect, so the last burst has to be found dead before the next one
         // starts. Trying ever more rarely bounds the cost if it lives on.
         let wary = self.burst.as_mut().is_some_and(|Burst { polls_since, .. }| {
             *polls_since = polls_since.saturating_add(1);
             *polls_since <= 4 || polls_since.is_power_of_two()
         });
-        if wary { Some(Scope::Full) } else { (self.debt >= self.budget).then_some(self.scope) }
+        if wary || self.hurried {
+            return Some((Step::Collect(Scope::Full), Cause::Limit));
+        }
+        let step = match (self.slices, self.in_progress) {
+            _ if self.debt < self.budget => return None,
+            (Some(slices), _) if self.debt < slices.outrun_at => Step::Slice,
+            (_, true) => Step::Finish,
+            (_, false) => Step::Collect(self.scope),
+        };
+        Some((step, Cause::Allocation))
+    }
+
+    /// Sets when the next slice is due. `marked` is the work of this one and of all so far, while the
+    /// collection is marking.
+    pub fn sliced(&mut self, marked: Option<(usize, usize)>) {
+        self.in_progress = true;
+        let Some(Slices { aim, .. }) = self.slices else {
+            // The program has started it in its idle time, and may finish it there.
+            self.budget = self.budget.max(self.allowance);
+            return;
+        };
+        let slices_left = match marked {
+            Some((this, all)) => {
+                self.full_work.saturating_sub(all).max(self.full_work / 8) / this.max(1)
+            }
+            None => usize::MAX,
+        };
+        // Twice as often as would just end in time, because the program makes more work meanwhile.
+        let stride = aim.saturating_sub(self.debt) / slices_left.saturating_add(1) / 2;
+        self.budget = self.debt.saturating_add(stride.max(MIN_STRIDE));
     }
 
     pub fn collected(&mut self, outcome: Outcome) {
@@ -166,24 +231,40 @@ impl Pacer {
         };
 
         if scope == Scope::Full {
-            self.ceiling = live.saturating_add(live.saturating_add(overhead).max(MIN_GROWTH));
+            self.ceiling = live.saturating_add(
+                self.fixed.unwrap_or(live.saturating_add(overhead).max(MIN_GROWTH)),
+            );
+            self.full_work = outcome.work;
         }
         let growth = self.ceiling.saturating_sub(live);
         let under_soft_limit =
             (self.soft_limit.saturating_sub(live) / 2).max(live / GROWTH_PAST_SOFT_LIMIT);
         let under_limits = under_soft_limit.min(room / 2).min(before_burst);
+        (self.hurried, self.in_progress, self.allowance) =
+            (false, false, growth.min(under_limits).max(1));
         let young = self.generations.as_mut().and_then(|policy| policy.plan(outcome, debt, growth));
         (self.scope, self.budget) = match young {
             // Near a limit, old garbage is in the way too.
             Some((scope, budget)) if growth <= under_limits => (scope, budget),
-            _ => (Scope::Full, growth.min(under_limits).max(1)),
+            _ => (Scope::Full, self.allowance),
         };
+        if let Some(slices) = &mut self.slices {
+            // What dies during a collection waits for the next, so it aims to end early.
+            let aim = self.allowance - self.allowance / 4;
+            *slices = Slices { aim, outrun_at: self.allowance.saturating_mul(2).min(under_limits) };
+            self.budget = (self.allowance / 2).max(1);
+        }
+    }
+
+    /// What is expected to be allocated before the next full collection ends.
+    pub fn allowance(&self) -> usize {
+        self.allowance
     }
 
     /// The spare memory worth keeping for the cycles to come.
     pub fn worth_keeping(&self) -> usize {
         let bursts = self.overruns[0].min(self.overruns[1]).min(MAX_KEPT_FOR_BURSTS);
-        self.budget.saturating_add(self.budget / 8).saturating_add(bursts)
+        self.allowance.saturating_add(self.allowance / 8).saturating_add(bursts)
     }
 }
 

@@ -7,7 +7,8 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Objects that have not been freed, whether or not a root still leads to them.
+    /// Objects that have not been freed, whether or not a root still leads to them. Those that a
+    /// finalizer keeps count, and so do the dead that an incremental collection has yet to sweep.
     pub live_objects: usize,
     /// Objects that collections have freed so far.
     pub freed_objects: u64,
@@ -24,6 +25,12 @@ pub struct Stats {
     pub roots: usize,
     /// Objects on [`Loan`](crate::Loan), counted once for each loan and its clones.
     pub loans: usize,
+    /// Finalizers whose objects have not been found unreachable yet.
+    pub watching_finalizers: usize,
+    /// Finalizers that wait for [`Heap::run_finalizers`](crate::Heap::run_finalizers).
+    pub queued_finalizers: usize,
+    /// Objects that have been moved so far, counted once for each move.
+    pub moved_objects: u64,
     /// Collections that were completed.
     pub collections: u64,
     /// Those of them that looked at young objects only.

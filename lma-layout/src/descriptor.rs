@@ -18,6 +18,8 @@ pub struct Descriptor {
     pub id: TypeId,
     /// Size and alignment of a value. For a [`Shape::Slice`], those of an empty one.
     pub layout: Layout,
+    /// Whether the type itself asks to keep its address in the heap. See `is_relocatable`.
+    pub stable: bool,
     /// What a value consists of.
     pub shape: Shape,
 }
@@ -25,7 +27,18 @@ pub struct Descriptor {
 impl Descriptor {
     /// Describes `T` as having `shape`, taking the rest from the compiler.
     pub const fn of<T: 'static>(shape: Shape) -> Self {
-        Self { name: type_name::<T>, id: TypeId::of::<T>(), layout: Layout::new::<T>(), shape }
+        Self {
+            name: type_name::<T>,
+            id: TypeId::of::<T>(),
+            layout: Layout::new::<T>(),
+            stable: false,
+            shape,
+        }
+    }
+
+    /// Sets [`stable`](#structfield.stable).
+    pub const fn stable(self, stable: bool) -> Self {
+        Self { stable, ..self }
     }
 }
 
@@ -99,6 +112,8 @@ pub enum SlotKind {
     Strong,
     /// Keeps it alive, and is only ever accessed atomically.
     Atomic,
+    /// Does not keep it alive, and may be stale.
+    Weak,
 }
 
 /// The fields of a struct or tuple.
@@ -195,6 +210,9 @@ pub enum Holding {
     Shared(unsafe fn(*const u8, Access) -> Option<usize>),
     /// They are in a cell or behind a lock, and their addresses are good only during the callback.
     Guarded,
+    /// They come in pairs: a weak key, and then a value whose references count only while the key's
+    /// object lives. Their addresses are good only during the callback.
+    Ephemeral,
 }
 
 /// Who else can reach a value that is being scanned.

@@ -81,6 +81,7 @@ impl Hash {
                 self.word(match reference.kind {
                     SlotKind::Strong => "strong",
                     SlotKind::Atomic => "atomic",
+                    SlotKind::Weak => "weak",
                 });
                 self.number(reference.nullable.into());
                 self.number(reference.target.is_some().into());
@@ -116,6 +117,7 @@ impl Hash {
                     Holding::Owned => "owned",
                     Holding::Shared(_) => "shared",
                     Holding::Guarded => "guarded",
+                    Holding::Ephemeral => "ephemeral",
                 });
                 self.members(sequence.parts);
             }

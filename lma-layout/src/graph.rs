@@ -140,13 +140,26 @@ pub(crate) fn holds_references(ty: &'static Descriptor) -> bool {
 }
 
 impl Descriptor {
+    /// Whether a heap may move objects of this type: nothing in its own bytes is `stable`.
+    pub fn is_relocatable(&'static self) -> bool {
+        let within = |ty: &Descriptor| match ty.shape {
+            Shape::Sequence(Sequence { holding: Holding::Guarded, .. }) => held(ty),
+            _ => inline(ty),
+        };
+        !reach(&[self], within).any(|ty| ty.stable)
+    }
+
     /// Whether a value is the only way to its parts, and descriptors tell all about them: there is no
-    /// shared pointer and no hand-written scanner in it.
+    /// shared pointer, ephemeron or hand-written scanner in it.
     pub fn is_self_contained(&'static self) -> bool {
         !reach(&[self], held).any(|ty| {
             matches!(
                 ty.shape,
-                Shape::Custom(_) | Shape::Sequence(Sequence { holding: Holding::Shared(_), .. })
+                Shape::Custom(_)
+                    | Shape::Sequence(Sequence {
+                        holding: Holding::Shared(_) | Holding::Ephemeral,
+                        ..
+                    })
             )
         })
     }

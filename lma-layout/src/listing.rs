@@ -167,6 +167,7 @@ fn slot_note(reference: &Reference) -> String {
     let kind = match reference.kind {
         SlotKind::Strong => "strong",
         SlotKind::Atomic => "atomic",
+        SlotKind::Weak => "weak",
     };
     format!(" -> {target} ({kind}{})", if reference.nullable { ", nullable" } else { "" })
 }

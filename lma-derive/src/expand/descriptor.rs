@@ -14,7 +14,8 @@ pub(super) fn expression(cx: &Context<'_>) -> TokenStream {
         Body::Enum(variants) => choice(cx, variants),
         Body::Union => quote!(__lma::Shape::Opaque),
     };
-    quote!(__lma::Descriptor::of::<Self>(#shape))
+    let stable = cx.item.options.stable.then(|| quote!(.stable(true)));
+    quote!(__lma::Descriptor::of::<Self>(#shape) #stable)
 }
 
 fn record(cx: &Context<'_>, fields: &[Field<'_>]) -> TokenStream {

@@ -46,6 +46,7 @@ pub fn item(item: &Item<'_>) -> TokenStream {
     let (skip_checks, generic_skip_checks) = checks::skipped_fields(&cx);
     let (scanner, views) = (scanner::methods(&cx), views::items(&cx));
     let krate = item.options.krate.as_ref().map_or_else(|| quote!(::lma_gc), |path| quote!(#path));
+    let stable = item.options.stable.then(|| quote!(__lma::Contents::STABLE,));
     let allowances = lints::allowances(item);
     quote! {
         #allowances
@@ -60,7 +61,7 @@ pub fn item(item: &Item<'_>) -> TokenStream {
                 };
                 type Storage = __lma::#storage;
                 const OUTLINE: __lma::Contents = __lma::Contents::UNKNOWN;
-                const INLINE: __lma::Contents = __lma::Contents::all(&[#(#field_types::INLINE),*]);
+                const INLINE: __lma::Contents = __lma::Contents::all(&[#stable #(#field_types::INLINE),*]);
                 const CONTENTS: __lma::Contents = <Self as __lma::Managed>::INLINE;
                 #shape_check
             }

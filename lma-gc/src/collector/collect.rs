@@ -1,17 +1,21 @@
-//! A collection, from start to end:
+//! A call that may collect, from start to end:
 //!
-//! 1. Stop the other threads, and take their pages from all allocators.
-//! 2. Mark. If that does not complete, everything counts as marked.
-//! 3. Make the handles of all unmarked objects stale, and set the next budget.
-//! 4. Let the other threads go on.
-//! 5. Run destructors, under no lock.
-//! 6. Return memory that is not needed.
+//! 1. Stop the other threads.
+//! 2. Run a collection, or a slice of one. See `cycle`.
+//! 3. Let the other threads go on.
+//! 4. Run destructors, under no lock.
+//! 5. If there are pages to free or objects to move, stop the others once more for that.
 
+use core::time::Duration;
+
+use super::cycle::{Advance, Pause, Phase};
 use super::{Alert, Collector, Mutators, Participant};
+use crate::clock::{Deadline, Stopwatch};
 use crate::directory::Site;
-use crate::marker::{Marked, Marker};
+use crate::evacuator::Goal;
+use crate::pacer::Step;
 use crate::pages::{PageRef, Scope};
-use crate::{Error, sweeper};
+use crate::{Cause, Collection, CollectionKind, Compaction, Error, Evacuation, sweeper};
 
 /// The threads of one heap.
 pub(crate) trait World {
@@ -45,8 +49,176 @@ pub(crate) enum Request {
     /// Whatever is due.
     Safepoint,
     Collect(Scope),
+    #[cfg(feature = "std")]
+    Slice(Duration),
+    Compact,
     /// Room for this many bytes.
     Reserve(usize),
+}
+
+/// The pause that a request led to, if any.
+pub(crate) type Served = Result<Option<Collection>, Error>;
+
+/// One pause to be run.
+#[derive(Clone, Copy)]
+struct Job {
+    step: Step,
+    cause: Cause,
+    budget: Option<Duration>,
+    /// Whether a pause by another thread will do in its place.
+    optional: bool,
+    compact: bool,
+}
+
+/// A running thread of a heap, with its own allocator, that holds no vacancy and no borrow of an object.
+struct Caller<'a> {
+    collector: &'a Collector,
+    world: &'a dyn World,
+    me: Participant<'a>,
+    site: Site,
+}
+
+impl Caller<'_> {
+    fn serve(&self, request: Request) -> Served {
+        let (this, config) = (self.collector, &self.collector.config);
+        let full = Job {
+            step: Step::Collect(Scope::Full),
+            cause: Cause::Request,
+            budget: None,
+            optional: false,
+            compact: false,
+        };
+        let fits = |bytes| {
+            this.update(|state| {
+                state.collect_debt(self.me.allocator);
+                state.surely_fits(bytes, config.soft_limit)
+            })
+        };
+        match request {
+            Request::Collect(scope) => self.run(Job { step: Step::Collect(scope), ..full }),
+            #[cfg(feature = "std")]
+            Request::Slice(budget) => {
+                self.run(Job { step: Step::Slice, budget: Some(budget), ..full })
+            }
+            Request::Compact if config.evacuation == Evacuation::Never => {
+                Err(Error::NotSupported("compacting a heap with `Evacuation::Never`"))
+            }
+            Request::Compact => self.run(Job { compact: true, ..full }),
+            Request::Reserve(bytes) if !fits(bytes) => {
+                let collected = self.run(Job { cause: Cause::Limit, ..full });
+                let fit = this.update(|state| state.check_fit(bytes, config.soft_limit));
+                fit.map(|()| None).map_err(|shortage| collected.err().unwrap_or(shortage))
+            }
+            Request::Safepoint | Request::Reserve(_) => {
+                if this.alert.has(Alert::PAUSE) {
+                    return self.world.park(self.me).map(|()| None);
+                }
+                let due = if config.stress {
+                    Some((full.step, Cause::Stress))
+                } else {
+                    this.update(|state| state.pacer.poll())
+                };
+                let Some((step, cause)) = due else { return Ok(None) };
+                let budget = config.mode.pause().filter(|_| step == Step::Slice);
+                match self.run(Job { step, cause, budget, optional: true, compact: false }) {
+                    Err(error @ Error::AlreadyAttached) => Err(error),
+                    // A collection that was abandoned or postponed shows in the stats.
+                    served => Ok(served.unwrap_or(None)),
+                }
+            }
+        }
+    }
+
+    /// Runs `action` in a pause, unless it is `optional` and another thread has one first.
+    fn pause<R>(
+        &self,
+        optional: bool,
+        mut action: impl FnMut(&mut Pause<'_>) -> R,
+    ) -> Result<Option<R>, Error> {
+        let mut result = None;
+        let mut stopped = |mutators: Mutators<'_>| {
+            // SAFETY: the world is stopped, and no thread holds a vacancy or a borrow.
+            result = Some(action(&mut unsafe { Pause::new(self.collector, mutators, self.site) }));
+        };
+        if optional {
+            self.world.stop(self.me, &mut stopped).map(drop)
+        } else {
+            self.world.insist(self.me, &mut stopped)
+        }?;
+        Ok(result)
+    }
+
+    fn run(&self, job: Job) -> Served {
+        let this = self.collector;
+        let (is_sweeping, is_observed) =
+            this.update(|state| (matches!(state.phase, Phase::Sweeping(_)), state.is_observed()));
+        if is_sweeping && matches!(job.step, Step::Collect(_)) {
+            self.run(Job { step: Step::Finish, compact: false, ..job })?;
+        }
+        let (stopwatch, deadline) = (Stopwatch::start(is_observed), Deadline::after(job.budget));
+        // These are left from an earlier slice, or from a sweep that a panic cut short.
+        this.bury(&deadline);
+
+        let mut handshake_wait = Duration::ZERO;
+        let before_handshake = stopwatch.elapsed();
+        let advance = self.pause(job.optional, |pause| {
+            handshake_wait = stopwatch.elapsed() - before_handshake;
+            match job.step {
+                Step::Collect(scope) => pause.restart(scope),
+                Step::Slice if pause.is_idle() && !deadline.has_passed() => {
+                    pause.restart(Scope::Full)
+                }
+                Step::Slice | Step::Finish => {}
+            }
+            pause.advance(&deadline)
+        })?;
+        let Some(Advance { kind, freed, failure }) = advance else { return Ok(None) };
+        if !deadline.has_passed() {
+            this.bury(&deadline);
+        }
+        let compaction = self.tidy(job, kind);
+
+        let report = Collection {
+            kind,
+            cause: job.cause,
+            handshake_wait,
+            pause: stopwatch.elapsed() - handshake_wait,
+            freed_objects: freed.objects,
+            freed_bytes: freed.bytes,
+            live_bytes: this.update(|state| state.occupied.bytes),
+            compaction,
+        };
+        this.announce(&report);
+        failure.map_or(Ok(Some(report)), Err)
+    }
+
+    /// Returns memory after a collection, moving objects if that is called for.
+    fn tidy(&self, job: Job, kind: CollectionKind) -> Compaction {
+        let (this, config) = (self.collector, &self.collector.config);
+        // A gigabyte a second is slow for copying, and right if it faults new memory in.
+        let copy = job
+            .budget
+            .map_or(usize::MAX, |budget| budget.as_nanos().try_into().unwrap_or(usize::MAX));
+        let (goal, needs_pause) = this.update(|state| {
+            let goal = match config.evacuation {
+                _ if kind != CollectionKind::Full => None,
+                _ if job.compact => Some(Goal::Everything),
+                Evacuation::Automatic if config.stress => Some(Goal::Shuffle),
+                Evacuation::Automatic => state.evacuation_goal(copy),
+                _ => None,
+            };
+            // In a shared heap, what a young collection has emptied can wait for the next pause.
+            let needs_pause = goal.is_some()
+                || (state.pool.has_emptied() && (kind == CollectionKind::Full || !this.shared));
+            if !needs_pause && kind != CollectionKind::Slice {
+                state.trim();
+            }
+            (goal, needs_pause)
+        });
+        // The collection stands even if this is postponed.
+        let tidied = needs_pause.then(|| self.pause(!job.compact, |pause| pause.tidy(goal)));
+        tidied.and_then(Result::ok).flatten().unwrap_or_default()
+    }
 }
 
 impl Collector {
@@ -59,148 +231,22 @@ impl Collector {
         request: Request,
         me: Participant<'_>,
         site: Site,
-    ) -> Result<(), Error> {
-        let this = world.collector();
-        let limit = this.config.soft_limit;
-        // SAFETY: the caller's promise.
-        let run = |scope, optional| unsafe { this.collect(world, scope, optional, me, site) };
-        match request {
-            Request::Collect(scope) => run(scope, false),
-            Request::Reserve(bytes)
-                if !this.update(|state| {
-                    state.collect_debt(me.allocator);
-                    state.surely_fits(bytes, limit)
-                }) =>
-            {
-                let collected = run(Scope::Full, false);
-                let fit = this.update(|state| state.check_fit(bytes, limit));
-                fit.map_err(|shortage| collected.err().unwrap_or(shortage))
-            }
-            Request::Safepoint | Request::Reserve(_) => {
-                if this.alert.has(Alert::PAUSE) {
-                    return world.park(me);
-                }
-                let due = if this.config.stress {
-                    Some(Scope::Full)
-                } else {
-                    this.update(|state| state.pacer.poll())
-                };
-                match due.map(|scope| run(scope, true)) {
-                    Some(Err(error @ Error::AlreadyAttached)) => Err(error),
-                    // A collection that was abandoned or postponed shows in the stats.
-                    _ => Ok(()),
-                }
-            }
-        }
+    ) -> Served {
+        Caller { collector: world.collector(), world, me, site }.serve(request)
     }
 
-    /// Runs a collection. If it is `optional`, one by another thread will do.
-    ///
-    /// # Safety
-    ///
-    /// As for [`serve`](Self::serve).
-    unsafe fn collect(
-        &self,
-        world: &dyn World,
-        scope: Scope,
-        optional: bool,
-        me: Participant<'_>,
-        site: Site,
-    ) -> Result<(), Error> {
-        // This finishes a sweep that a panic cut short.
-        self.bury();
-        let mut outcome = Ok(());
-        let mut action = |mutators: Mutators<'_>| {
-            // SAFETY: the world is stopped.
-            outcome = unsafe { self.mark_and_condemn(scope, mutators, site) }
-        };
-        if optional {
-            world.stop(me, &mut action).map(drop)
-        } else {
-            world.insist(me, &mut action)
-        }?;
-        self.bury();
-        // In a shared heap, what a young collection has emptied can wait for the next pause.
-        if self.update(|state| state.pool.has_emptied()) && (scope == Scope::Full || !self.shared) {
-            let mut release = |_: Mutators<'_>| {
-                self.update(|state| {
-                    // SAFETY: the world is stopped, and the directory is the pool's own.
-                    unsafe { state.pool.release_unused(&self.directory) };
-                    state.trim();
-                });
-            };
-            // The collection stands even if this is postponed.
-            let _ = world.stop(me, &mut release);
-        }
-        outcome
-    }
-
-    /// # Safety
-    ///
-    /// Everybody who uses the heap must be stopped, and be among `mutators`.
-    unsafe fn mark_and_condemn(
-        &self,
-        scope: Scope,
-        mutators: Mutators<'_>,
-        site: Site,
-    ) -> Result<(), Error> {
-        // Another thread's destructor may have panicked since this one looked.
-        self.bury();
-        let Self { directory, worklist, config, .. } = self;
-        // SAFETY: the caller's promise, and a scanner cannot get at a stopped heap.
-        let state = unsafe { self.state.unguarded() };
-        let mut threads = 0;
-        mutators(&mut |mutator| {
-            state.retire(mutator.allocator);
-            threads += 1;
-        });
-        // SAFETY: the world is stopped, and the directory is the pool's own.
-        unsafe { state.pool.release_unused(directory) };
-
-        let scope = state.begin_marking(scope);
-        // SAFETY: the allocators have retired, no page is doomed, and we have the heap to ourselves.
-        let marked = unsafe {
-            Marker { directory, worklist, pool: &state.pool, scope, config }.mark(|tracer| {
-                state.roots.values().for_each(|root| tracer.edge(root));
-                state.loans.values().for_each(|lent| tracer.edge(lent.gc.raw()));
-                mutators(&mut |mutator| mutator.roots.trace(tracer));
-            })
-        };
-        match &marked {
-            Ok(marked) => state.complete_marking(scope, marked),
-            Err(_) => sweeper::judge_all(directory, false),
-        }
-
-        // SAFETY: nothing leads to a white object, and the rest is as for marking.
-        let freed = unsafe {
-            if config.stress {
-                sweeper::white_handles(directory, |handle| {
-                    directory.obituaries.record(handle, site)
-                });
-            }
-            // A loan's pointers bypass the barrier, and it may be gone by the next collection.
-            state.loans.values().for_each(|lent| worklist.record_handle(lent.gc.raw(), directory));
-            sweeper::condemn(scope, &mut state.pool, directory)
-        };
-        state.occupied -= freed;
-        state.events.freed_objects += freed.objects as u64;
-        self.update(|state| {
-            state.start_cycle(scope, marked.as_ref().map_or(0, Marked::work), threads);
-            state.trim();
-        });
-
+    #[cfg_attr(not(any(feature = "alloc", feature = "tracing")), expect(unused_variables))]
+    fn announce(&self, report: &Collection) {
+        #[cfg(feature = "tracing")]
+        report.emit();
         #[cfg(feature = "alloc")]
-        if marked.as_ref().is_ok_and(|marked| marked.saw_stale)
-            // SAFETY: the caller's promise.
-            && let Err(violation) = unsafe { self.verify(mutators) }
-        {
-            panic!("{violation}");
+        if let Some(hook) = self.update(|state| state.hook.clone()) {
+            hook(report);
         }
-        marked.map(drop)
     }
 
-    /// Runs the destructors of the dead. After a panic, the next call carries on from there.
-    fn bury(&self) {
+    /// Runs the destructors of the dead. After a panic or the deadline, the next call carries on.
+    pub(super) fn bury(&self, deadline: &Deadline) {
         struct Unfinished<'a>(&'a Collector, PageRef);
 
         impl Drop for Unfinished<'_> {
@@ -214,7 +260,9 @@ impl Collector {
             // SAFETY: this thread has taken the page off the doomed list. It is running, so no
             // collection can start until the page is on a list again.
             unsafe {
-                sweeper::bury(page);
+                if !sweeper::bury(page, deadline) {
+                    return;
+                }
                 core::mem::forget(unfinished);
                 self.update(|state| {
                     state.pool.take_back(page, page.count_occupied(), &self.directory)
@@ -223,20 +271,29 @@ impl Collector {
         }
     }
 
-    /// Drops every object. After a panic, the next call carries on from there.
+    /// Drops every finalizer and object. After a panic, the next call carries on from there.
     ///
     /// # Safety
     ///
     /// Every allocator must have retired, and no object may be used again.
     unsafe fn destroy_objects(&self) {
-        self.bury();
-        // SAFETY: the caller's promise, and the directory is the pool's own.
-        self.update(|state| unsafe {
-            state.pool.release_unused(&self.directory);
-            sweeper::judge_all(&self.directory, true);
-            sweeper::condemn(Scope::Full, &mut state.pool, &self.directory);
-        });
-        self.bury();
+        let (directory, never) = (&self.directory, Deadline::never());
+        // SAFETY: the caller's promise. Each finalizer has left the table, and the directory is the
+        // pool's own.
+        unsafe {
+            while let Some(finalizer) = self.update(|state| state.finalizers.pop_any()) {
+                finalizer.finish(None);
+            }
+            self.bury(&never);
+            self.update(|state| {
+                state.pool.release_unused(directory);
+                state.pool.recall_all();
+                sweeper::judge_all(directory, true);
+                PageRef::all(directory)
+                    .for_each(|page| _ = sweeper::sweep(page, &mut state.pool, directory));
+            });
+            self.bury(&never);
+        }
     }
 
     /// Drops every object, even if one destructor panics.

@@ -2,6 +2,7 @@
 //! door to this.
 
 mod collect;
+mod cycle;
 mod refill;
 mod state;
 #[cfg(feature = "alloc")]
@@ -10,13 +11,13 @@ mod verify;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU8, AtomicUsize};
 
-pub(crate) use self::collect::{Request, World};
+pub(crate) use self::collect::{Request, Served, World};
 pub(crate) use self::state::State;
 #[cfg(feature = "alloc")]
 pub use self::verify::{Verified, Violation};
 use crate::directory::{Directory, Entry};
 use crate::marker::Worklist;
-use crate::pages::Allocator;
+use crate::pages::{Allocator, PageRef};
 use crate::regions::{Block, Memory};
 use crate::sync::Guarded;
 use crate::{Config, Error, Stats, Trace};
@@ -145,6 +146,14 @@ impl Collector {
     #[cold]
     fn locked(&self, action: &dyn Fn()) {
         self.update(|_| action());
+    }
+
+    /// The barrier for some elements of a large slice.
+    #[inline]
+    pub fn record_elements(&self, page: PageRef, elements: core::ops::Range<usize>) {
+        if Worklist::record_cards(page, elements) {
+            self.update(|_| self.worklist.wake(page));
+        }
     }
 
     /// Counts bytes that objects have gained outside the heap.

@@ -2,6 +2,7 @@
 
 use super::Collector;
 use crate::bits::{WORD, ones};
+use crate::directory::Life;
 use crate::pages::{Allocator, Format, Vacancy};
 use crate::{Error, Tracer};
 
@@ -74,7 +75,7 @@ impl Collector {
         let Some(run) = allocator.finish_run(format) else { return };
         let mut tracer = Tracer::measuring();
         let slots = ones(run.slots).map(|bit| run.word * WORD + bit);
-        for slot in slots.filter(|&slot| run.page.handle(slot).is_some()) {
+        for slot in slots.filter(|&slot| matches!(run.page.occupant(slot), Some((_, Life::Live)))) {
             let (address, kind) = (run.page.address(slot), format.kind);
             for (scan, part) in
                 [(kind.scan, address.topology), (kind.measure_payloads, address.payload)]

@@ -1,11 +1,12 @@
 //! The part of a collector that threads take turns at, and its accounts.
 
+use super::cycle::Phase;
+use crate::evacuator::Goal;
 use crate::gc::RawHandle;
-use crate::marker::Marked;
 use crate::pacer::{Outcome, Pacer};
 use crate::pages::{Allocator, Pool, Scope, Tally};
 use crate::regions::Memory;
-use crate::roots::{Anchors, Lent};
+use crate::roots::{Anchors, Finalizers, Lent};
 use crate::{Config, Error, Stats};
 
 /// An allocator reports at least this often, so that the threads of a heap know of each other's debts.
@@ -16,18 +17,29 @@ const MAX_CREDIT: usize = 64 << 10;
 const COST_OF_A_THREAD: usize = 8 << 20;
 const MAX_COST_OF_THREADS: usize = 32 << 20;
 
+/// Free slots are left where they are up to this many bytes, and twice what the next cycle allocates.
+const TOLERATED_FREE_SLOTS: usize = 8 << 20;
+
+/// Is told of each collection.
+#[cfg(feature = "alloc")]
+pub(crate) type Hook = alloc::sync::Arc<dyn Fn(&crate::Collection)>;
+
 pub(crate) struct State {
     pub roots: Anchors<RawHandle>,
     pub loans: Anchors<Lent>,
+    pub finalizers: Finalizers,
     pub pool: Pool,
+    pub(super) phase: Phase,
+    #[cfg(feature = "alloc")]
+    pub hook: Option<Hook>,
     pub pacer: Pacer,
     /// The bytes of the region that only a shared heap has.
-    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "alloc", feature = "threads")), expect(dead_code))]
     pub shared_bytes: usize,
     /// The occupied slots that allocators have reported, which include their runs.
     pub(super) occupied: Tally,
     /// The bytes of buffers, now and just after the last collection.
-    buffer_bytes: usize,
+    pub(super) buffer_bytes: usize,
     old_buffer_bytes: usize,
     /// Whether the last marking was complete, so that a young one can build on it.
     pub(super) marks_hold: bool,
@@ -44,7 +56,11 @@ impl State {
         Self {
             roots: Anchors::new(heap_id),
             loans: Anchors::new(heap_id),
-            pacer: Pacer::new(config.mode, config.soft_limit, memory.room()),
+            pacer: Pacer::new(config, memory.room()),
+            finalizers: Finalizers::new(),
+            phase: Phase::Idle,
+            #[cfg(feature = "alloc")]
+            hook: None,
             room_floor: memory.room() / 2,
             pool: Pool::new(memory),
             shared_bytes: 0,
@@ -55,6 +71,15 @@ impl State {
             in_pieces: false,
             events: Stats::default(),
         }
+    }
+
+    /// Whether anybody wants to know how long pauses take.
+    pub(super) fn is_observed(&self) -> bool {
+        #[cfg(feature = "alloc")]
+        if self.hook.is_some() {
+            return true;
+        }
+        cfg!(feature = "tracing")
     }
 
     pub(super) fn charge_buffers(&mut self, bytes: usize) {
@@ -72,6 +97,13 @@ impl State {
         allocator.credit.set(if credit == 0 { MAX_CREDIT } else { credit.min(MAX_CREDIT) });
     }
 
+    /// Takes the allocator's runs from it.
+    pub(super) fn suspend(&mut self, allocator: &Allocator) {
+        self.collect_debt(allocator);
+        self.occupied -= allocator.suspend();
+        allocator.credit.set(0);
+    }
+
     /// Takes the allocator's pages from it.
     pub fn retire(&mut self, allocator: &Allocator) {
         self.collect_debt(allocator);
@@ -80,7 +112,7 @@ impl State {
     }
 
     /// What the soft limit counts.
-    fn usage(&self) -> usize {
+    pub(super) fn usage(&self) -> usize {
         self.occupied.footprint().saturating_add(self.buffer_bytes)
     }
 
@@ -122,38 +154,46 @@ impl State {
             buffer_bytes: self.buffer_bytes,
             roots: self.roots.len(),
             loans: self.loans.len(),
+            watching_finalizers: self.finalizers.watching().len(),
+            queued_finalizers: self.finalizers.queue().len(),
             ..self.events
         }
     }
 
-    /// Takes note that a marking begins, and gives the scope that it can have.
-    pub(super) fn begin_marking(&mut self, scope: Scope) -> Scope {
-        // It counts as abandoned until it is complete, because a scanner may panic.
-        self.events.abandoned_collections += 1;
-        if core::mem::take(&mut self.marks_hold) { scope } else { Scope::Full }
+    /// Books the buffers that a complete collection has `found`. The state had `before` when its marking
+    /// ended, and the rest has been charged since.
+    pub(super) fn count_buffers(&mut self, scope: Scope, found: usize, before: usize) {
+        self.old_buffer_bytes = match scope {
+            Scope::Full => found,
+            // It has measured the old objects that were recorded too, which must not count twice.
+            Scope::Young => self.old_buffer_bytes.saturating_add(found).min(before),
+        };
+        self.buffer_bytes = self.old_buffer_bytes.saturating_add(self.buffer_bytes - before);
     }
 
-    pub(super) fn complete_marking(&mut self, scope: Scope, marked: &Marked) {
-        self.marks_hold = true;
-        self.events.abandoned_collections -= 1;
-        self.events.collections += 1;
-        self.events.young_collections += u64::from(scope == Scope::Young);
-        self.buffer_bytes = match scope {
-            Scope::Full => marked.buffer_bytes,
-            // It has measured the old objects that were recorded too, which must not count twice.
-            Scope::Young => {
-                self.old_buffer_bytes.saturating_add(marked.buffer_bytes).min(self.buffer_bytes)
-            }
+    /// What a full collection should go on to move, unasked, copying no more than `copy` bytes.
+    pub(super) fn evacuation_goal(&self, copy: usize) -> Option<Goal> {
+        let (free_slots, allowance) =
+            (self.pool.slot_bytes() - self.occupied.bytes, self.pacer.allowance());
+        let gain = if self.pool.memory.room() < free_slots / 4 {
+            // Most of the room under the limit is in slots that only one format can use.
+            free_slots
+        } else {
+            free_slots
+                .saturating_sub(allowance.saturating_mul(2).saturating_add(TOLERATED_FREE_SLOTS))
         };
-        self.old_buffer_bytes = self.buffer_bytes;
+        // Once it is worth moving anything, it is worth doing well.
+        let gain = if gain > 0 { gain.max(free_slots.saturating_sub(allowance)) } else { 0 };
+        (gain > 0 || self.pool.packed_pages > 0).then_some(Goal::Regain { gain, copy })
     }
 
     /// Sets the budget up to the next collection, for a heap of this many `threads`.
     pub(super) fn start_cycle(&mut self, scope: Scope, work: usize, threads: usize) {
-        // SAFETY: anchors come from the pool's memory.
+        // SAFETY: these tables come from the pool's memory.
         unsafe {
             self.roots.trim(&mut self.pool.memory);
             self.loans.trim(&mut self.pool.memory);
+            self.finalizers.trim(&mut self.pool.memory);
         }
         let tables =
             self.roots.bytes() + self.loans.bytes() + self.pool.formats() * Allocator::RUN_BYTES;

@@ -6,15 +6,15 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use lma_layout::{Access, oracle};
+use lma_layout::{Access, SlotKind, oracle};
 
 use super::{Collector, Mutators, State};
 use crate::Stats;
 use crate::bits::WORD;
-use crate::directory::{Directory, Entry, Stamp};
+use crate::directory::{Directory, Entry, Life, Stamp};
 use crate::error::Fate;
 use crate::gc::RawHandle;
-use crate::pages::{PageRef, Tally};
+use crate::pages::{Found, PageRef, Tally};
 use crate::regions::Block;
 
 /// What [`Heap::verify`](crate::Heap::verify) found in a sound heap.
@@ -99,8 +99,8 @@ impl Verifier<'_> {
                 let number = claim(page)?;
                 ensure!(page.format.key == key, "page {number} is on offer for another format");
                 ensure!(
-                    page.count_occupied() < page.capacity,
-                    "page {number} is on offer but full"
+                    page.count_occupied() < page.capacity && !page.packed,
+                    "page {number} is on offer but full or packed"
                 );
                 ensure!(directory.can_open(number), "page {number} is on offer but has retired");
             }
@@ -120,7 +120,9 @@ impl Verifier<'_> {
                 let occupied = has(page.occupied()[slot / WORD].get());
                 let in_run = runs.get(&(number, slot / WORD)).is_some_and(|&unused| has(unused));
                 let stamp = page.stamps().get(slot).map_or(Stamp::FREE, |stamp| stamp.get());
-                let issued = stamp.generation().is_some_and(|born| (1..=latest).contains(&born));
+                let issued = stamp.occupant().is_some_and(|(born, life)| {
+                    (1..=latest).contains(&born) && life != Life::Unborn
+                });
                 ensure!(
                     issued || stamp == Stamp::FREE,
                     "slot {number}.{slot} has the false {stamp:?}"
@@ -154,7 +156,11 @@ impl Verifier<'_> {
         quota: usize,
     ) -> Result<(), Violation> {
         let Self { directory, state, .. } = *self;
-        let tables = tables.into_iter().chain(directory.blocks()).chain(state.pool.internals().0);
+        let tables = tables
+            .into_iter()
+            .chain(directory.blocks())
+            .chain(state.pool.internals().0)
+            .chain(state.finalizers.block());
         let blocks = tables.chain(PageRef::all(directory).map(|page| page.block));
         let span = |block: Block| block.start.addr().get()..block.start.addr().get() + block.len;
         let mut blocks: Vec<_> = blocks.map(span).collect();
@@ -191,30 +197,48 @@ impl Verifier<'_> {
         let Self { directory, state, .. } = *self;
         let mut pending: Vec<_> = state.roots.values().collect();
         for lent in state.loans.values() {
-            let handle = lent.gc.raw();
             let address =
-                page_of(directory, handle).map(|page| page.address(handle.slot()).topology);
+                Found::live(lent.gc.raw(), directory).map(|found| found.address().topology);
             ensure!(
                 address == Some(lent.address.topology),
                 "{:?} is on loan but not in place",
                 lent.gc
             );
-            pending.push(handle);
+            pending.push(lent.gc.raw());
         }
-        let mut reached = BTreeSet::new();
-        while let Some(handle) = pending.pop() {
-            if reached.insert(handle) {
-                // SAFETY: nobody is using the heap.
-                pending.extend(unsafe { targets(directory, handle) }?);
+        for (finalizers, life) in [
+            (state.finalizers.watching(), Life::Live),
+            (state.finalizers.queue(), Life::Finalizing),
+        ] {
+            for target in finalizers.iter().map(|finalizer| finalizer.target) {
+                let found = Found::of(target, directory).map(|found| found.life);
+                ensure!(
+                    found == Some(life),
+                    "the object {target} has a finalizer, and is {found:?}"
+                );
             }
         }
-        for page in PageRef::all(directory) {
-            for handle in (0..page.capacity).filter_map(|slot| page.handle(slot)) {
-                if !reached.contains(&handle) {
-                    // SAFETY: as above.
-                    unsafe { targets(directory, handle) }?;
+        let (mut reached, mut waiting) = (BTreeSet::new(), BTreeMap::<_, Vec<_>>::new());
+        while let Some(handle) = pending.pop() {
+            let Some(found) = Found::live(handle, directory) else {
+                return Err(Violation(format!("the object {handle} is rooted but has been freed")));
+            };
+            if !reached.insert(handle) {
+                continue;
+            }
+            pending.extend(waiting.remove(&handle).unwrap_or_default());
+            // SAFETY: nobody is using the heap.
+            for (target, key) in unsafe { targets(directory, handle, found) }? {
+                match key.filter(|key| !reached.contains(key)) {
+                    Some(key) => waiting.entry(key).or_default().push(target),
+                    None => pending.push(target),
                 }
             }
+        }
+        let objects = PageRef::all(directory).flat_map(|page| page.objects(directory));
+        for (handle, found) in objects.filter(|(handle, _)| !reached.contains(handle)) {
+            // SAFETY: as above.
+            unsafe { targets(directory, handle, found) }?;
         }
         Ok(reached.len())
     }
@@ -224,13 +248,13 @@ fn check_directory(directory: &Directory, entries: &[Entry]) -> Result<(), Viola
     let mut vacant = BTreeSet::new();
     let mut next = directory.first_vacant();
     while next != 0 {
-        let entry = entries.get(next as usize).filter(|entry| entry.capacity == 0);
+        let entry = entries.get(next as usize).filter(|_| directory.white(next as usize).is_none());
         ensure!(
             entry.is_some() && vacant.insert(next),
             "number {next} is listed as vacant wrongly"
         );
         ensure!(directory.can_open(next), "number {next} is listed as vacant but has retired");
-        next = entry.map_or(0, |entry| entry.next_vacant);
+        next = entry.map_or(0, |entry| entry.link);
     }
     for (number, entry) in (0..).zip(entries) {
         let Some(page) = PageRef::numbered(number as usize, directory) else {
@@ -241,7 +265,14 @@ fn check_directory(directory: &Directory, entries: &[Entry]) -> Result<(), Viola
         let (descriptor, first) = (page.format.kind.descriptor, page.address(0));
         let agrees = number != 0
             && page.number.get() == number
-            && page.capacity == entry.capacity as usize
+            && entry.capacity as usize
+                == if page.packed || directory.is_unswept(number as usize) {
+                    0
+                } else {
+                    page.capacity
+                }
+            && (1..page.capacity)
+                .all(|position| page.slot_at(position - 1) < page.slot_at(position))
             && descriptor.id == page.format.key.type_id
             && entry.token.proves(page.format.token)
             && (first.topology, first.payload) == (entry.first.topology, entry.first.payload)
@@ -256,49 +287,49 @@ fn check_directory(directory: &Directory, entries: &[Entry]) -> Result<(), Viola
     Ok(())
 }
 
-fn page_of(directory: &Directory, handle: RawHandle) -> Option<PageRef> {
-    let page = PageRef::numbered(handle.page(), directory)?;
-    (handle.slot() < page.capacity && page.handle(handle.slot()) == Some(handle)).then_some(page)
-}
-
-/// The handles that an object holds, if all of them are sound.
+/// The strong handles that an object holds, each with the key that it depends on, if all are sound.
 ///
 /// # Safety
 ///
 /// Nobody else may be using the heap's objects.
-unsafe fn targets(directory: &Directory, holder: RawHandle) -> Result<Vec<RawHandle>, Violation> {
-    let Some(page) = page_of(directory, holder) else {
-        return Err(Violation(format!("the object {holder} is rooted but has been freed")));
-    };
-    let (descriptor, topology) =
-        (page.format.kind.descriptor, page.address(holder.slot()).topology);
+unsafe fn targets(
+    directory: &Directory,
+    holder: RawHandle,
+    found: Found,
+) -> Result<Vec<(RawHandle, Option<RawHandle>)>, Violation> {
+    let descriptor = found.page.format.kind.descriptor;
     let (mut targets, mut fault) = (Vec::new(), None);
     let mut visit = |slot: oracle::Slot<'_>| {
-        let target = RawHandle(slot.bits);
+        let (target, key) = (RawHandle(slot.bits), slot.key.map(RawHandle));
+        let is_weak = slot.reference.is_some_and(|reference| reference.kind == SlotKind::Weak);
+        if is_weak || key.is_some_and(|key| Found::live(key, directory).is_none()) {
+            return;
+        }
+        // Only the dead may point to the dead.
+        let object = Found::of(target, directory)
+            .filter(|object| object.life == Life::Live || object.life == found.life);
         let expected = slot.reference.and_then(|reference| reference.target).map(|link| link());
-        let problem =
-            match (page_of(directory, target).map(|page| page.format.kind.descriptor), expected) {
-                (None, _) => {
-                    format!("a stale handle: {}", Fate(directory.obituaries.freed_at(target)))
-                }
-                (Some(found), Some(expected)) if found.id != expected.id => {
-                    format!(
-                        "a handle to a `{}` in place of a `{}`",
-                        (found.name)(),
-                        (expected.name)()
-                    )
-                }
-                _ => return targets.push(target),
-            };
+        let problem = match (object.map(|object| object.page.format.kind.descriptor), expected) {
+            (None, _) => format!("a stale handle: {}", Fate(directory.obituaries.freed_at(target))),
+            (Some(actual), Some(expected)) if actual.id != expected.id => {
+                format!("a handle to a `{}` in place of a `{}`", (actual.name)(), (expected.name)())
+            }
+            _ => return targets.push((target, key)),
+        };
         let (name, path) = ((descriptor.name)(), slot.path());
         fault.get_or_insert_with(|| {
             format!("`self{path}` of the `{name}` {holder} holds {problem}")
         });
     };
-    // SAFETY: the stamp shows a live object of this type, and the caller vouches for the access. An
-    // error means only that the rest of the object cannot be read.
+    // SAFETY: the stamp shows an object of this type, and the caller vouches for the access. An error
+    // means only that the rest of the object cannot be read.
     let _ = unsafe {
-        oracle::scan_object(descriptor, topology.as_ptr(), Access::Exclusive, &mut visit)
+        oracle::scan_object(
+            descriptor,
+            found.address().topology.as_ptr(),
+            Access::Exclusive,
+            &mut visit,
+        )
     };
     fault.map_or(Ok(targets), |fault| Err(Violation(fault)))
 }

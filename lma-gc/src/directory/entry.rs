@@ -7,6 +7,20 @@ use core::ptr::NonNull;
 use crate::gc::RawHandle;
 use crate::sync::Published;
 
+/// The highest generation. One more would make a finalizing stamp look free.
+pub(super) const MAX_GENERATION: u32 = (1 << 30) - 2;
+const GENERATION_MASK: u32 = (1 << 30) - 1;
+
+/// How alive the object of a slot is. The values are the top bits of its stamp.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Life {
+    Live = 0,
+    /// It is being initialised, and its handle is already known.
+    Unborn = 2,
+    /// It is unreachable, and kept only for a finalizer to read.
+    Finalizing = 3,
+}
+
 /// The state of a slot. See the table in the parent module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
@@ -17,19 +31,33 @@ impl Stamp {
     pub const FREE: Self = Self(-1);
 
     #[inline(always)]
-    pub fn live(handle: RawHandle) -> Self {
-        Self(handle.generation().cast_signed())
+    pub fn new(handle: RawHandle, life: Life) -> Self {
+        Self((handle.generation() | (life as u32) << 30).cast_signed())
     }
 
-    #[inline(always)]
-    pub fn unborn(handle: RawHandle) -> Self {
-        Self(!Self::live(handle).0)
+    /// The generation and life of the slot's object, if it has one.
+    #[inline]
+    pub fn occupant(self) -> Option<(u32, Life)> {
+        let life = match self.0.cast_unsigned() >> 30 {
+            0 => Life::Live,
+            2 => Life::Unborn,
+            _ => Life::Finalizing,
+        };
+        (self != Self::FREE).then_some((self.0.cast_unsigned() & GENERATION_MASK, life))
     }
 
-    /// Whether this is the stamp of `handle` while its object is being made.
+    /// The life of the slot's object, if that has the generation of `handle`.
+    #[inline]
+    pub fn life_of(self, handle: RawHandle) -> Option<Life> {
+        self.occupant()
+            .filter(|&(generation, _)| generation == handle.generation())
+            .map(|(_, life)| life)
+    }
+
+    /// Whether an occupied slot's object has the generation of `handle`.
     #[inline(always)]
-    pub fn awaits(self, handle: RawHandle) -> bool {
-        self != Self::FREE && Self(!self.0).matches(handle)
+    pub fn names(self, handle: RawHandle) -> bool {
+        self.0.cast_unsigned() & GENERATION_MASK == handle.generation()
     }
 
     /// # Safety
@@ -50,12 +78,7 @@ impl Stamp {
         unsafe { i32::store(place.cast().as_ptr(), self.0, shared) }
     }
 
-    /// The generation of the slot's object, if it holds one.
-    #[inline(always)]
-    pub fn generation(self) -> Option<u32> {
-        self.0.try_into().ok()
-    }
-
+    /// Whether it shows a live object of the generation of `handle`.
     #[inline(always)]
     pub fn matches(self, handle: RawHandle) -> bool {
         i64::from(self.0) == i64::from(handle.generation())
@@ -122,6 +145,10 @@ impl Token {
     }
 }
 
+/// The links of an entry with a page.
+pub(crate) const IN_USE: u32 = u32::MAX;
+pub(super) const UNSWEPT: u32 = u32::MAX - 1;
+
 /// What resolving, recording and marking need to know of a page, in one cache line.
 #[derive(Clone)]
 #[repr(C, align(64))]
@@ -134,14 +161,14 @@ pub(crate) struct Entry {
     /// Two of the page's bitmaps. The first follows its header.
     pub white: NonNull<Cell<u64>>,
     pub unscanned: NonNull<Cell<u64>>,
-    /// Zero if the number has no page, and then the pointers dangle.
+    /// The slots that the quick check may accept: zero if there is no page, or if it is packed or unswept.
     pub capacity: u32,
     /// The topology stride. A page whose stride would not fit has one slot, so it is not needed.
     pub stride: u32,
     /// The generation of the number's latest opening. It outlives the page.
     pub generation: Cell<u32>,
-    /// The next number without a page, or zero.
-    pub next_vacant: u32,
+    /// [`IN_USE`], [`UNSWEPT`], or else the next number without a page, or zero.
+    pub link: u32,
 }
 
 impl Entry {
@@ -155,7 +182,7 @@ impl Entry {
             capacity: 0,
             stride: 0,
             generation: Cell::new(generation),
-            next_vacant,
+            link: next_vacant,
         }
     }
 

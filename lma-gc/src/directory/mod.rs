@@ -4,8 +4,9 @@
 //!
 //! | Stamp | The slot |
 //! |---|---|
-//! | `g`, above 0 | holds an initialised object of the page's type and generation `g` |
-//! | `!g` | is being initialised, and its handle is already known |
+//! | `g`, below 2^30 | holds a live object of the page's type and generation `g` |
+//! | `g` with the top bit set | is being initialised, and its handle is already known |
+//! | `g` with both top bits set | holds an object that only a finalizer may read |
 //! | -1 | is free, handed to an allocator, or dead and perhaps not yet dropped |
 //!
 //! A handle resolves only if its generation, which is unsigned, equals the stamp. A page number takes
@@ -19,7 +20,8 @@ use core::cell::Cell;
 use core::ptr::{self, NonNull};
 
 pub use self::entry::{Address, Strides};
-pub(crate) use self::entry::{Entry, Stamp, Token};
+pub(crate) use self::entry::{Entry, IN_USE, Life, Stamp, Token};
+use self::entry::{MAX_GENERATION, UNSWEPT};
 pub(crate) use self::obituaries::{Obituaries, Site};
 use crate::Error;
 use crate::gc::{MAX_PAGES, RawHandle};
@@ -29,7 +31,7 @@ use crate::sync::Published;
 /// Maps page numbers to pages. Number zero never has one.
 ///
 /// Any thread of the heap may look a page up at any time, and passes `shared` if there can be others.
-/// All changes are made by the one that has the pool: a page appears by the store to its `capacity`,
+/// All changes are made by the one that has the pool: a page appears by the stores to its `link` and `capacity`,
 /// and a larger table by the store to `len`. Pages and outgrown tables go only while nobody looks.
 pub(crate) struct Directory {
     entries: Cell<*mut Entry>,
@@ -53,7 +55,7 @@ impl Directory {
             block: Cell::new(None),
             first_vacant: Cell::new(0),
             first_generation: (u64::from(start) >> (33 - generation_bits)) as u32,
-            last_generation: (1 << generation_bits) - 1,
+            last_generation: MAX_GENERATION.min((1 << generation_bits) - 1),
             obituaries: Obituaries::default(),
         }
     }
@@ -64,63 +66,60 @@ impl Directory {
         unsafe { usize::load(self.len.as_ptr(), true) }
     }
 
-    /// The entry of the page with this number, if that has such a slot.
+    /// Where the entry with this number lies, if there is one.
+    ///
+    /// # Safety
+    ///
+    /// `shared` must be true if the heap is.
+    #[inline(always)]
+    unsafe fn place(&self, number: usize, shared: bool) -> Option<*mut Entry> {
+        // SAFETY: the entries are at least as new as `len`.
+        unsafe {
+            (number < usize::load(self.len.as_ptr(), shared))
+                .then(|| Published::load(self.entries.as_ptr(), shared).add(number))
+        }
+    }
+
+    #[inline]
+    fn link(&self, number: usize) -> Option<(*mut Entry, u32)> {
+        // SAFETY: links are published atomically.
+        unsafe {
+            self.place(number, true).map(|entry| (entry, u32::load(&raw mut (*entry).link, true)))
+        }
+    }
+
+    /// The first bitmap of the page with this number, if there is one.
+    #[inline]
+    pub fn white(&self, number: usize) -> Option<NonNull<Cell<u64>>> {
+        // SAFETY: the link has published the entry.
+        self.link(number)
+            .filter(|&(_, link)| link >= UNSWEPT)
+            .map(|(entry, _)| unsafe { (*entry).white })
+    }
+
+    /// Whether the page's white objects are dead, though their stamps do not say so yet.
+    #[inline]
+    pub fn is_unswept(&self, number: usize) -> bool {
+        self.link(number).is_some_and(|(_, link)| link == UNSWEPT)
+    }
+
+    /// The quick check: the page of the handle's object, if that is alive and lies at its slot number.
+    /// Where it fails, the page's header has the last word.
     ///
     /// # Safety
     ///
     /// `shared` must be true if the heap is. This thread must not allocate or collect while it uses
     /// the result.
     #[inline(always)]
-    pub unsafe fn page(&self, number: usize, slot: usize, shared: bool) -> Option<&Entry> {
-        // SAFETY: the entries are at least as new as `len`. Only `generation`, which is a cell, changes
-        // in an entry with a capacity before the next collection.
+    pub unsafe fn resolve(&self, handle: RawHandle, shared: bool) -> Option<&Entry> {
+        // SAFETY: of an entry with a capacity, only `generation`, which is a cell, changes before the
+        // next pause. Its page has a stamp for each slot.
         unsafe {
-            if number >= usize::load(self.len.as_ptr(), shared) {
+            let entry = self.place(handle.page(), shared)?;
+            if handle.slot() >= u32::load(&raw mut (*entry).capacity, shared) as usize {
                 return None;
             }
-            let entry = Published::load(self.entries.as_ptr(), shared).add(number);
-            (slot < u32::load(&raw mut (*entry).capacity, shared) as usize).then(|| &*entry)
-        }
-    }
-
-    /// The page and the stamp of the slot that `handle` names, if there is such a slot.
-    ///
-    /// # Safety
-    ///
-    /// As for [`page`](Self::page).
-    #[inline(always)]
-    unsafe fn slot(&self, handle: RawHandle, shared: bool) -> Option<(&Entry, Stamp)> {
-        // SAFETY: the caller's promise, and an installed page has a stamp for each slot.
-        unsafe {
-            let entry = self.page(handle.page(), handle.slot(), shared)?;
-            Some((entry, Stamp::load(entry.stamps.add(handle.slot()), shared)))
-        }
-    }
-
-    /// The page of the handle's object, if that is initialised and alive.
-    ///
-    /// # Safety
-    ///
-    /// As for [`page`](Self::page).
-    #[inline(always)]
-    pub unsafe fn resolve(&self, handle: RawHandle, shared: bool) -> Option<&Entry> {
-        // SAFETY: the caller's promise.
-        let (entry, stamp) = unsafe { self.slot(handle, shared) }?;
-        stamp.matches(handle).then_some(entry)
-    }
-
-    /// Whether an object may hold `handle`: its target is alive, or about to be.
-    ///
-    /// # Safety
-    ///
-    /// `shared` must be true if the heap is.
-    #[inline(always)]
-    pub unsafe fn admits(&self, handle: RawHandle, shared: bool) -> bool {
-        // SAFETY: the caller's promise, and the entry is not used.
-        let stamp = unsafe { self.slot(handle, shared) }.map(|(_, stamp)| stamp);
-        stamp.is_some_and(|stamp| stamp.matches(handle)) || {
-            core::hint::cold_path();
-            stamp.is_some_and(|stamp| stamp.awaits(handle))
+            Stamp::load((*entry).stamps.add(handle.slot()), shared).matches(handle).then(|| &*entry)
         }
     }
 }
@@ -196,14 +195,18 @@ impl Directory {
         }
     }
 
-    /// Moves the table to an earlier region if one has room, so that it pins none of the later ones.
+    /// Moves the table to the block of the same length that `choose` gives, if it gives one.
     ///
     /// # Safety
     ///
     /// As for [`free_outgrown`](Self::free_outgrown).
-    pub unsafe fn settle(&self, memory: &mut Memory) {
+    pub unsafe fn move_table(
+        &self,
+        memory: &mut Memory,
+        choose: impl FnOnce(&mut Memory, Block) -> Option<Block>,
+    ) {
         let Some(old) = self.block.get() else { return };
-        let Some(new) = memory.take_before(old) else { return };
+        let Some(new) = choose(memory, old) else { return };
         // SAFETY: the blocks are distinct and equally long, and nobody is using the old one.
         unsafe {
             new.start.copy_from_nonoverlapping(old.start, old.len);
@@ -213,7 +216,7 @@ impl Directory {
         self.block.set(Some(new));
     }
 
-    /// Gives a page a number. The entry's `generation` and `next_vacant` are ignored.
+    /// Gives a page a number. The entry's `generation` is ignored.
     ///
     /// # Safety
     ///
@@ -223,14 +226,40 @@ impl Directory {
     pub unsafe fn install(&self, page: Entry, number: &Cell<u32>) {
         number.set(self.first_vacant.get());
         let entry = self.entry(number.get());
-        // SAFETY: of a vacant entry, others read only the capacity.
+        // SAFETY: of a vacant entry, others read only the capacity and the link.
         unsafe {
-            self.first_vacant.set((*entry).next_vacant);
+            self.first_vacant.set((*entry).link);
             ((*entry).token, (*entry).first, (*entry).stride) =
                 (page.token, page.first, page.stride);
             ((*entry).stamps, (*entry).white, (*entry).unscanned) =
                 (page.stamps, page.white, page.unscanned);
+            u32::store(&raw mut (*entry).link, IN_USE, true);
             u32::store(&raw mut (*entry).capacity, page.capacity, true);
+        }
+    }
+
+    /// Describes the page with this number anew, as swept. The entry's `generation` is ignored.
+    ///
+    /// # Safety
+    ///
+    /// Nobody may be looking a page up, and the entry must be as for [`install`](Self::install).
+    pub unsafe fn replace(&self, number: u32, page: Entry) {
+        let generation = self.generation(number).clone();
+        // SAFETY: the caller's promise.
+        unsafe { self.entry(number).write(Entry { generation, ..page }) };
+    }
+
+    /// Sends all lookups the slow way until each page is swept, without touching a page.
+    ///
+    /// # Safety
+    ///
+    /// Nobody may be looking a page up.
+    pub unsafe fn begin_sweep(&self) {
+        // SAFETY: the caller's promise.
+        let entries =
+            unsafe { core::slice::from_raw_parts_mut(self.entries.get(), self.len.get()) };
+        for entry in entries.iter_mut().filter(|entry| entry.link == IN_USE) {
+            (entry.capacity, entry.link) = (0, UNSWEPT);
         }
     }
 

@@ -1,22 +1,25 @@
 //! From handles to objects.
 
 use core::any::type_name;
-use core::ops::{Index, IndexMut, RangeBounds};
+use core::ops::{Bound, Index, IndexMut, RangeBounds};
+use core::ptr;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Exclusive, Heap, Sharing};
-use crate::directory::{Address, Token};
+use crate::directory::{Address, Directory, Entry, Life, Token};
 use crate::error::or_raise;
-use crate::pages::PageRef;
-use crate::trace::Targets;
-use crate::types::{RawView, RawViewMut, Stored};
+use crate::pages::{Found, PageRef};
+use crate::types::{RawView, RawViewMut};
 use crate::{AnyGc, Error, Gc, Handle, Managed, Object, Record, Unsplit, View, ViewMut};
 
 /// What is to be done with an object.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Intent {
     Identify,
     Read,
     Write,
+    /// Reading by a finalizer, which may read the dead.
+    Finalize,
 }
 
 /// Every access checks its handle, so a stale or forged one never reaches another object's memory.
@@ -35,7 +38,7 @@ impl<S: Sharing> Heap<S> {
     #[inline(always)]
     #[track_caller]
     pub fn view<H: Handle<Target: Record>>(&self, handle: H) -> View<'_, H::Target> {
-        let (_, address) = or_raise(self.locate(handle, Intent::Read));
+        let address = or_raise(self.locate(handle, Intent::Read));
         // SAFETY: as for `get`.
         Record::view(unsafe { RawView::<H::Target>::new(address) })
     }
@@ -46,9 +49,22 @@ impl<S: Sharing> Heap<S> {
         &self,
         handle: H,
     ) -> Result<View<'_, H::Target>, Error> {
-        let (_, address) = self.locate(handle, Intent::Read)?;
+        let address = self.locate(handle, Intent::Read)?;
         // SAFETY: as for `get`.
         Ok(Record::view(unsafe { RawView::<H::Target>::new(address) }))
+    }
+
+    /// A reference to part of a slice, or [`Error::OutOfRange`].
+    ///
+    /// For a large slice of cells or atomics, it spares the next collection a scan of the rest.
+    #[inline]
+    pub fn slice<T: Managed>(
+        &self,
+        handle: impl Handle<Target = [T]>,
+        range: impl RangeBounds<usize>,
+    ) -> Result<&[T], Error> {
+        // SAFETY: as for `get`.
+        Ok(unsafe { &*self.part(handle, range, Intent::Read)? })
     }
 
     /// Whether the object is alive in this heap.
@@ -77,10 +93,13 @@ impl<S: Sharing> Heap<S> {
     ///
     /// It may or may not include objects that are allocated meanwhile, and it ends either way.
     pub fn iter<T: Object + ?Sized>(&self) -> impl Iterator<Item = Gc<T>> {
-        let pages = PageRef::all(&self.collector().directory);
-        pages.filter(|page| page.holds::<T>()).flat_map(|page| {
-            (0..page.capacity).filter_map(move |slot| Gc::from_bits(page.handle(slot)?.0))
-        })
+        let directory = &self.collector().directory;
+        let objects = PageRef::all(directory)
+            .filter(|page| page.holds::<T>())
+            .flat_map(|page| page.objects(directory));
+        objects
+            .filter(|(_, found)| found.life == Life::Live)
+            .filter_map(|(handle, _)| Gc::from_bits(handle.0))
     }
 
     /// The handle, unless it is known to be another heap's.
@@ -92,7 +111,11 @@ impl<S: Sharing> Heap<S> {
     #[inline(always)]
     fn refusal<T: ?Sized>(&self, handle: Option<Gc<T>>) -> Refusal<'_> {
         core::hint::cold_path();
-        Refusal { targets: self.targets(), handle: handle.map(Gc::erase), expected: type_name::<T> }
+        Refusal {
+            directory: &self.collector().directory,
+            handle: handle.map(Gc::erase),
+            expected: type_name::<T>,
+        }
     }
 
     /// The one check: finds the object if it is alive and has the handle's type. It also passes the
@@ -102,43 +125,109 @@ impl<S: Sharing> Heap<S> {
         &self,
         handle: H,
         intent: Intent,
-    ) -> Result<(PageRef, Address), Refusal<'_>> {
-        let (gc, collector) = (self.own(handle)?, self.collector());
+    ) -> Result<Address, Refusal<'_>> {
+        let gc = self.own(handle)?;
+        // SAFETY: the entry is dropped on return. The handle has resolved to a slot of its page and type.
+        unsafe {
+            if let Some(entry) = self.collector().directory.resolve(gc.raw(), S::SHARED)
+                && (H::Target::IS_ANY || entry.token.proves(const { Token::of::<H::Target>() }))
+            {
+                return Ok(self.enter::<H::Target>(entry, gc.raw().slot(), intent));
+            }
+        }
+        core::hint::cold_path();
+        self.locate_slowly(gc, intent).ok_or_else(|| self.refusal(Some(gc)))
+    }
+
+    /// For a page that is packed or unswept, for the finalizing, and where a token proves nothing.
+    #[cold]
+    #[inline(never)]
+    fn locate_slowly<T: Object + ?Sized>(&self, gc: Gc<T>, intent: Intent) -> Option<Address> {
+        let Found { page, position, life } = Found::of(gc.raw(), &self.collector().directory)?;
+        if page.packed {
+            // A count that threads lose now and then is cheaper than an exact one.
+            page.lookups.store(page.lookups.load(Relaxed).saturating_add(1), Relaxed);
+        }
+        let is_open =
+            life == Life::Live || (life == Life::Finalizing && intent == Intent::Finalize);
+        // SAFETY: an object of that type lies at that position.
+        (is_open && page.holds::<T>())
+            .then(|| unsafe { self.enter::<T>(&page.entry(), position, intent) })
+    }
+
+    /// # Safety
+    ///
+    /// `entry` must be that of a page of this heap with a `T` at `position`.
+    #[inline(always)]
+    unsafe fn enter<T: Object + ?Sized>(
+        &self,
+        entry: &Entry,
+        position: usize,
+        intent: Intent,
+    ) -> Address {
         let may_store = match intent {
             Intent::Identify => false,
-            Intent::Read => const { H::Target::HOLDS.has_cells() },
-            Intent::Write => const { H::Target::HOLDS.may_hold_handles() },
+            Intent::Read | Intent::Finalize => const { T::HOLDS.has_cells() },
+            Intent::Write => const { T::HOLDS.may_hold_handles() },
         };
-        // SAFETY: the entry is dropped on return. The handle has resolved to a slot of its page, and
-        // the page's type has been checked before an address is worked out.
+        // SAFETY: the caller's promise.
         unsafe {
-            let Some(entry) = collector.directory.resolve(gc.raw(), S::SHARED) else {
-                return Err(self.refusal(Some(gc)));
-            };
-            if !H::Target::IS_ANY && !entry.token.proves(const { Token::of::<H::Target>() }) {
-                core::hint::cold_path();
-                if !PageRef::of_unchecked(entry).holds::<H::Target>() {
-                    return Err(self.refusal(Some(gc)));
-                }
+            let address = entry.address::<T>(position);
+            if T::HAS_PAYLOAD_BUFFERS && !S::SHARED && intent == Intent::Write {
+                PageRef::of_unchecked(entry).payload_buffers.set(None);
             }
-            let found = (PageRef::of_unchecked(entry), entry.address::<H::Target>(gc.raw().slot()));
             if may_store {
-                collector.record(entry, gc.raw().slot(), S::SHARED);
+                self.collector().record(entry, position, S::SHARED);
             }
-            Ok(found)
+            address
         }
     }
 
     #[inline(always)]
-    fn pointer<H: Handle<Target: Unsplit>>(
+    pub(super) fn pointer<H: Handle<Target: Unsplit>>(
         &self,
         handle: H,
         intent: Intent,
     ) -> Result<*mut H::Target, Refusal<'_>> {
-        let (_, Address { topology, .. }) = self.locate(handle, intent)?;
-        // SAFETY: a live object of that type lies there.
+        let Address { topology, .. } = self.locate(handle, intent)?;
+        // SAFETY: an object of that type lies there.
         Ok(Unsplit::value_at(topology, unsafe { H::Target::len_at(topology) }))
     }
+
+    /// Part of a slice. Of a large one, only that part passes the barrier.
+    #[inline(always)]
+    fn part<T: Managed>(
+        &self,
+        handle: impl Handle<Target = [T]>,
+        range: impl RangeBounds<usize>,
+        intent: Intent,
+    ) -> Result<*mut [T], Error> {
+        let bounds = (range.start_bound().cloned(), range.end_bound().cloned());
+        let gc = self.own(handle)?;
+        let slice = self.pointer(gc, Intent::Identify)?;
+        // A slice of as many units checks the bounds, with no reference to the elements.
+        let whole = units(slice.len());
+        let len = whole.get(bounds).ok_or(Error::OutOfRange { len: slice.len() })?.len();
+        let start = slice.len() - whole[(bounds.0, Bound::Unbounded)].len();
+        if if intent == Intent::Write {
+            T::CONTENTS.may_hold_handles()
+        } else {
+            T::CONTENTS.has_cells()
+        } {
+            match PageRef::numbered(gc.raw().page(), &self.collector().directory)
+                .filter(|page| !page.cards().is_empty())
+            {
+                Some(page) => self.collector().record_elements(page, start..start + len),
+                None => drop(self.locate(gc, intent)),
+            }
+        }
+        Ok(ptr::slice_from_raw_parts_mut(slice.cast::<T>().wrapping_add(start), len))
+    }
+}
+
+fn units(len: usize) -> &'static [()] {
+    // SAFETY: units take no memory.
+    unsafe { core::slice::from_raw_parts(ptr::dangling(), len) }
 }
 
 /// Mutable access, which only a heap with one owner has.
@@ -174,16 +263,17 @@ impl<S: Exclusive> Heap<S> {
     }
 
     /// A mutable reference to part of a slice, or [`Error::OutOfRange`].
+    ///
+    /// After `heap[gc][i] = value`, the next collection scans all of the slice again. After this, it
+    /// scans only about that part of a large one.
     #[inline]
     pub fn slice_mut<T: Managed>(
         &mut self,
         handle: impl Handle<Target = [T]>,
         range: impl RangeBounds<usize>,
     ) -> Result<&mut [T], Error> {
-        let range = (range.start_bound().cloned(), range.end_bound().cloned());
-        let slice = self.get_mut(handle)?;
-        let len = slice.len();
-        slice.get_mut(range).ok_or(Error::OutOfRange { len })
+        // SAFETY: as for `get_mut`.
+        Ok(unsafe { &mut *self.part(handle, range, Intent::Write)? })
     }
 
     /// The accessors and setters of a struct, whether it is split or not.
@@ -207,10 +297,7 @@ impl<S: Exclusive> Heap<S> {
         &mut self,
         handle: H,
     ) -> Result<ViewMut<'_, H::Target>, Refusal<'_>> {
-        let (page, address) = self.locate(handle, Intent::Write)?;
-        if const { <H::Target>::KIND.measure_payloads.is_some() } {
-            page.payload_buffers.set(None);
-        }
+        let address = self.locate(handle, Intent::Write)?;
         // SAFETY: as for `get_mut`.
         Ok(Record::view_mut(unsafe { RawViewMut::<H::Target>::new(address, self.targets()) }))
     }
@@ -238,7 +325,7 @@ impl<S: Exclusive, H: Handle<Target: Unsplit>> IndexMut<H> for Heap<S> {
 
 /// A failed access. Working out why is left until somebody asks, far from the hot path.
 pub(super) struct Refusal<'h> {
-    targets: Targets<'h>,
+    directory: &'h Directory,
     /// `None` for a root or loan of another heap.
     handle: Option<AnyGc>,
     expected: fn() -> &'static str,
@@ -247,16 +334,16 @@ pub(super) struct Refusal<'h> {
 impl From<Refusal<'_>> for Error {
     #[cold]
     #[inline(never)]
-    fn from(Refusal { targets, handle, expected }: Refusal<'_>) -> Self {
-        let (directory, type_name) = (targets.directory, expected());
+    fn from(Refusal { directory, handle, expected }: Refusal<'_>) -> Self {
+        let type_name = expected();
         let Some(handle) = handle.map(Gc::raw) else { return Self::WrongHeap { type_name } };
-        // SAFETY: the entry is dropped at once, and has a slot.
-        match unsafe { directory.resolve(handle, true).map(|entry| PageRef::of_unchecked(entry)) } {
-            Some(page) => {
+        match Found::of(handle, directory) {
+            None => Self::Stale { type_name, freed_at: directory.obituaries.freed_at(handle) },
+            Some(Found { life: Life::Unborn, .. }) => Self::Unborn { type_name },
+            Some(Found { life: Life::Finalizing, .. }) => Self::Finalizing { type_name },
+            Some(Found { page, .. }) => {
                 Self::WrongType { expected: type_name, found: (page.format.kind.descriptor.name)() }
             }
-            None if targets.admits(handle) => Self::Unborn { type_name },
-            None => Self::Stale { type_name, freed_at: directory.obituaries.freed_at(handle) },
         }
     }
 }

@@ -33,7 +33,9 @@ impl<S: Sharing> Heap<S> {
     #[track_caller]
     fn alloc_small<T: Managed + FitsIn<S>>(&self, mut value: T) -> Gc<T> {
         let format = &const { Format::of::<T>() };
-        if self.targets().survey(&value).is_ok()
+        let mut targets = self.targets();
+        targets.otherwise = |_, _| false;
+        if targets.survey(&value).is_ok()
             && let Some(vacancy) = self.allocator.take_quickly(format)
         {
             // SAFETY: the slot is vacant and for a `T`, and the value is forgotten.

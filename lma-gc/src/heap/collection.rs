@@ -3,10 +3,10 @@
 use core::panic::Location;
 
 use super::{Heap, RootsIn, Sharing};
-use crate::collector::{Collector, Participant, Request};
+use crate::collector::{Collector, Participant, Request, Served};
 use crate::error::or_raise;
 use crate::pages::Scope;
-use crate::{Error, Trace, Tracer};
+use crate::{Compaction, Error, Trace, Tracer};
 
 /// These calls free what no [`Root`](crate::Root) or [`Loan`](crate::Loan) leads to, and run its
 /// destructors. In the `_with` forms, the handles in `roots` count too: any value with a scanner,
@@ -46,13 +46,13 @@ impl<S: Sharing> Heap<S> {
     /// [`Error::Unreadable`] or [`Error::Postponed`].
     #[track_caller]
     pub fn collect(&mut self) -> S::Collected {
-        S::collected(self.request(Request::Collect(Scope::Full), &()))
+        S::collected(self.request(Request::Collect(Scope::Full), &()).map(drop))
     }
 
     /// Like [`collect`](Self::collect), with further roots.
     #[track_caller]
     pub fn collect_with(&mut self, roots: &(impl Trace + RootsIn<S> + ?Sized)) -> S::Collected {
-        S::collected(self.request(Request::Collect(Scope::Full), roots))
+        S::collected(self.request(Request::Collect(Scope::Full), roots).map(drop))
     }
 
     /// Like [`collect`](Self::collect), for the objects allocated since the last collection only.
@@ -61,7 +61,7 @@ impl<S: Sharing> Heap<S> {
     /// and what those lead to.
     #[track_caller]
     pub fn collect_young(&mut self) -> S::Collected {
-        S::collected(self.request(Request::Collect(Scope::Young), &()))
+        S::collected(self.request(Request::Collect(Scope::Young), &()).map(drop))
     }
 
     /// Like [`collect_young`](Self::collect_young), with further roots.
@@ -70,7 +70,51 @@ impl<S: Sharing> Heap<S> {
         &mut self,
         roots: &(impl Trace + RootsIn<S> + ?Sized),
     ) -> S::Collected {
-        S::collected(self.request(Request::Collect(Scope::Young), roots))
+        S::collected(self.request(Request::Collect(Scope::Young), roots).map(drop))
+    }
+
+    /// Works on a full collection for about `budget`, and tells whether that has ended it: for a game's
+    /// or an interface's idle time, in any mode.
+    ///
+    /// It starts one if none is in progress, and always makes some progress. What it leaves is
+    /// finished by further calls, or by safepoints once enough has been allocated.
+    #[cfg(feature = "std")]
+    #[track_caller]
+    pub fn collect_for(&mut self, budget: core::time::Duration) -> bool {
+        ends_a_collection(self.request(Request::Slice(budget), &()))
+    }
+
+    /// Like [`collect_for`](Self::collect_for), with further roots.
+    #[cfg(feature = "std")]
+    #[track_caller]
+    pub fn collect_for_with(
+        &mut self,
+        budget: core::time::Duration,
+        roots: &(impl Trace + RootsIn<S> + ?Sized),
+    ) -> bool {
+        ends_a_collection(self.request(Request::Slice(budget), roots))
+    }
+
+    /// Runs a full collection, moves all the objects whose pages are sparse, and returns the memory.
+    ///
+    /// Handles stay as they are, but each lookup in a packed page takes a search. Pages with an object
+    /// on loan or of a `#[managed(stable)]` type stay, and so do those for whose copy there is no room.
+    ///
+    /// # Errors
+    ///
+    /// If the collection was abandoned or postponed, or the heap is set never to move objects.
+    #[track_caller]
+    pub fn compact(&mut self) -> Result<Compaction, Error> {
+        self.request(Request::Compact, &()).map(compaction_of)
+    }
+
+    /// Like [`compact`](Self::compact), with further roots.
+    #[track_caller]
+    pub fn compact_with(
+        &mut self,
+        roots: &(impl Trace + RootsIn<S> + ?Sized),
+    ) -> Result<Compaction, Error> {
+        self.request(Request::Compact, roots).map(compaction_of)
     }
 
     /// A safepoint that also collects if `bytes` more might not fit under the limits.
@@ -84,7 +128,7 @@ impl<S: Sharing> Heap<S> {
     /// If the bytes will not fit under the soft limit or the quota even after a full collection.
     #[track_caller]
     pub fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
-        self.request(Request::Reserve(bytes), &())
+        self.request(Request::Reserve(bytes), &()).map(drop)
     }
 
     /// Like [`reserve`](Self::reserve), with further roots.
@@ -94,7 +138,7 @@ impl<S: Sharing> Heap<S> {
         bytes: usize,
         roots: &(impl Trace + RootsIn<S> + ?Sized),
     ) -> Result<(), Error> {
-        self.request(Request::Reserve(bytes), roots)
+        self.request(Request::Reserve(bytes), roots).map(drop)
     }
 
     /// Checks every invariant of the pages and tables, and follows every handle in every object with
@@ -133,12 +177,22 @@ impl<S: Sharing> Heap<S> {
     /// The roots must be `RootsIn<S>`.
     #[inline]
     #[track_caller]
-    fn request(&mut self, request: Request, roots: &(impl Trace + ?Sized)) -> Result<(), Error> {
+    fn request(&mut self, request: Request, roots: &(impl Trace + ?Sized)) -> Served {
         let roots = Extra(roots);
         let me = Participant::new(&self.allocator, &roots);
         // SAFETY: the allocator is ours, and `&mut self` rules out vacancies and borrows.
         unsafe { Collector::serve(&self.home, request, me, Location::caller()) }
     }
+}
+
+/// A collection that was abandoned or postponed has ended too, so that a loop over the call ends.
+#[cfg(feature = "std")]
+fn ends_a_collection(served: Served) -> bool {
+    !matches!(served, Ok(Some(crate::Collection { kind: crate::CollectionKind::Slice, .. })))
+}
+
+fn compaction_of(report: Option<crate::Collection>) -> Compaction {
+    report.map(|report| report.compaction).unwrap_or_default()
 }
 
 /// Makes a possibly unsized value a `dyn Trace`.

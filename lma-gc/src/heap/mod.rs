@@ -5,6 +5,7 @@ mod allocation;
 mod collection;
 mod rooting;
 mod sharing;
+mod weak;
 
 use core::fmt;
 
@@ -14,8 +15,9 @@ pub(crate) use self::sharing::Home;
 #[cfg(feature = "threads")]
 pub(crate) use self::sharing::{Door, Fits, Roots};
 pub use self::sharing::{Exclusive, FitsIn, Local, RootsIn, Sendable, Sharing};
+pub use self::weak::Finalizing;
 use crate::collector::{Collector, World};
-use crate::pages::Allocator;
+use crate::pages::{Allocator, Found};
 use crate::regions::Memory;
 use crate::trace::Targets;
 use crate::{Config, Stats};
@@ -108,13 +110,22 @@ impl<S: Sharing> Heap<S> {
     #[inline(always)]
     fn targets(&self) -> Targets<'_> {
         // SAFETY: the kind of heap tells whether it is shared.
-        unsafe { Targets::new(&self.collector().directory, S::SHARED) }
+        unsafe { Targets::new(&self.collector().directory, S::SHARED, Found::is_admissible) }
     }
 
     /// The heap's counters, as of now. While other threads allocate in a shared heap, what they have
     /// allocated since the last collection is counted in steps of some KiB.
     pub fn stats(&self) -> Stats {
         self.collector().stats(&self.allocator)
+    }
+
+    /// Has `hook` called after each pause for collection, in place of any earlier hook. It runs on the
+    /// thread that collected, once the others have gone on.
+    #[cfg(feature = "alloc")]
+    pub fn on_collection(&self, hook: impl Fn(&crate::Collection) + FitsIn<S> + 'static) {
+        let hook = alloc::sync::Arc::new(hook);
+        // The old one is dropped outside the lock.
+        drop(self.collector().update(|state| state.hook.replace(hook)));
     }
 
     /// Counts `bytes` that an object has gained outside the heap, for pacing and the soft limit.

@@ -3,6 +3,7 @@
 use super::access::Intent;
 use super::{Heap, Sharing};
 use crate::error::or_raise;
+use crate::pages::Found;
 use crate::roots::Lent;
 use crate::{Error, Gc, Handle, Loan, LoanSet, Object, Root};
 
@@ -62,9 +63,11 @@ impl<S: Sharing> Heap<S> {
     }
 
     fn lent<T: Object + ?Sized>(&self, gc: Gc<T>) -> Result<Lent, Error> {
-        let (page, _) = self.locate(gc, Intent::Write)?;
+        self.locate(gc, Intent::Write)?;
         // The page knows the payload's stride even if `T` does not.
-        let address = page.address(gc.raw().slot());
+        let address = Found::of(gc.raw(), &self.collector().directory)
+            .expect("it has been located")
+            .address();
         // SAFETY: a live `T` lies there.
         Ok(Lent::new(gc.erase(), address, unsafe { T::len_at(address.topology) }))
     }

@@ -2,8 +2,10 @@
 
 use core::mem::{self, MaybeUninit};
 use core::ptr::{self, NonNull};
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::Worklist;
+use super::worklist::Watch;
 use crate::Tracer;
 use crate::bits::{WORD, ones};
 use crate::pages::PageRef;
@@ -11,6 +13,9 @@ use crate::types::Kind;
 
 /// A batch is scanned once it has this many objects: enough to hide the latency of memory.
 const BATCH: usize = 64;
+
+/// A large slice is scanned this many cards at a time, so that a pause can end in the middle.
+const CARDS_AT_ONCE: usize = 512;
 
 /// Objects of one kind, on their way into the cache.
 pub(super) struct Batch<'a> {
@@ -47,6 +52,10 @@ impl<'a> Batch<'a> {
     pub unsafe fn gather(&mut self, page: PageRef, words: u64, tracer: &mut Tracer<'_>) {
         let (kind, stride, first) =
             (page.format.kind, page.format.strides.topology, page.address(0).topology);
+        if kind.scan_elements.is_some() && !page.cards().is_empty() {
+            // SAFETY: the caller's promise.
+            return unsafe { self.scan_cards(page, tracer) };
+        }
         let (white, unscanned, occupied) = (page.white(), page.unscanned(), page.occupied());
         for word in ones(words) {
             if self.len >= BATCH || !self.kind.is_some_and(|other| ptr::eq(kind, other)) {
@@ -89,10 +98,58 @@ impl<'a> Batch<'a> {
             scan(self.parts[..mem::take(&mut self.len)].assume_init_ref(), tracer);
             self.sources[..mem::take(&mut self.sources_len)].assume_init_ref()
         };
-        let met = tracer.take_mutability();
-        if met.unseen || (met.cells && !kind.records_reads) {
-            sources.iter().for_each(|&page| self.worklist.distrust(page));
+        watch_if_need_be(sources, kind, self.worklist, tracer);
+    }
+
+    /// Scans some of the cards of a large slice, and queues its page again if more are left.
+    ///
+    /// # Safety
+    ///
+    /// As for [`gather`](Self::gather).
+    #[inline(never)]
+    unsafe fn scan_cards(&mut self, page: PageRef, tracer: &mut Tracer<'_>) {
+        const BITS: usize = usize::BITS as usize;
+        let (kind, cards, shift) = (page.format.kind, page.cards(), page.card_shift());
+        let mut next = page.first_card_word.swap(usize::MAX, Relaxed);
+        let is_marked = page.occupied()[0].get() & !page.white()[0].get() != 0;
+        let Some(scan) = kind.scan_elements.filter(|_| is_marked) else { return };
+        if page.unscanned()[0].replace(!1) & 1 == 1 {
+            cards.iter().for_each(|word| word.store(usize::MAX, Relaxed));
+            next = 0;
         }
+        let (slice, mut scanned) = (page.address(0).topology, 0);
+        while next < cards.len() && scanned < CARDS_AT_ONCE {
+            let mut dirty = cards[next].load(Relaxed);
+            cards[next].store(0, Relaxed);
+            while dirty != 0 {
+                let start = dirty.trailing_zeros() as usize;
+                let len = (dirty >> start).trailing_ones() as usize;
+                dirty &= !((usize::MAX >> (BITS - len)) << start);
+                let first = next * BITS + start;
+                // SAFETY: the slice is marked, and the caller vouches for such objects.
+                unsafe { scan(slice, first << shift..(first + len) << shift, tracer) };
+                scanned += len;
+            }
+            next += 1;
+        }
+        self.scanned_bytes += (scanned << shift) * kind.element_size;
+        if next < cards.len() {
+            page.first_card_word.store(next, Relaxed);
+            self.worklist.add(page, 1);
+        }
+        watch_if_need_be(&[page], kind, self.worklist, tracer);
+    }
+}
+
+/// Has the pages whose objects have just been scanned watched, if the scan met a reason to.
+#[inline]
+fn watch_if_need_be(pages: &[PageRef], kind: &Kind, worklist: &Worklist, tracer: &mut Tracer<'_>) {
+    let met = tracer.take_mutability();
+    if met.unseen || (met.cells && !kind.records_reads) {
+        pages.iter().for_each(|&page| worklist.watch(Watch::Volatile, page));
+    }
+    if met.waits {
+        pages.iter().for_each(|&page| worklist.watch(Watch::Waiting, page));
     }
 }
 

@@ -10,138 +10,307 @@
 //! young marking stops at marked objects, so it must also scan those that may have changed since
 //! their last scan: the ones that the barrier has recorded, and the ones whose last scan met
 //! something that can change without a barrier.
+//!
+//! A marking ends in one step, in this order: everything strongly reachable; what ephemerons with
+//! marked keys hold; then, with the rest found dead, what queued finalizers lead to; and last the
+//! dead entries of weak maps.
 
 mod batch;
 #[cfg(feature = "std")]
 mod parallel;
+mod shader;
+mod waiting;
 mod worklist;
-
-use core::cell::Cell;
 
 use lma_layout::Access;
 
 use self::batch::Batch;
+use self::shader::{Shader, Stage};
+use self::worklist::Watch;
 pub(crate) use self::worklist::Worklist;
-use crate::bits::{WORD, ones};
+use crate::clock::Deadline;
 use crate::directory::Directory;
 use crate::gc::RawHandle;
-use crate::pages::{PageRef, Pool, Scope};
+use crate::pages::{Found, Scope};
+use crate::roots::{Anchors, Finalizers, Lent};
 use crate::trace::EdgeBuffer;
 use crate::{Config, Error, Tracer};
 
-/// What a complete marking found.
-pub(crate) struct Marked {
-    /// The bytes of the objects that it scanned.
+/// A marking in slices ignores its deadline once it has failed this often to end in time, or has
+/// scanned this many times the heap. The program may be changing objects faster than it can scan.
+const MAX_ATTEMPTS: u32 = 8;
+const MAX_PASSES: usize = 8;
+
+/// What one marking has found so far.
+pub(crate) struct Marking {
+    pub scope: Scope,
+    /// The bytes of the objects and roots that it has scanned.
     scanned_bytes: usize,
-    /// The bytes of the buffers that they own.
+    /// The bytes of the buffers that those objects own.
     pub buffer_bytes: usize,
-    /// The handles in the roots.
-    roots: usize,
-    /// Whether some handle was stale. Only the stress setting notices.
-    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
+    /// Whether the program has run since it began.
+    resumed: bool,
+    attempts: u32,
+    /// Whether some handle was stale. Only the stress setting always notices.
     pub saw_stale: bool,
 }
 
-impl Marked {
-    /// What the marking cost, in the bytes of live objects that would cost as much.
+impl Marking {
+    pub fn new(scope: Scope) -> Self {
+        Self {
+            scope,
+            scanned_bytes: 0,
+            buffer_bytes: 0,
+            resumed: false,
+            attempts: 0,
+            saw_stale: false,
+        }
+    }
+
+    /// What it has cost, in the bytes of live objects that would cost as much.
     pub fn work(&self) -> usize {
-        self.scanned_bytes
-            .saturating_add(self.buffer_bytes)
-            .saturating_add(self.roots * size_of::<RawHandle>())
+        self.scanned_bytes.saturating_add(self.buffer_bytes)
     }
 }
 
-/// One marking of a heap.
+/// Where a marking starts.
+pub(crate) struct Roots<'a> {
+    pub roots: &'a mut Anchors<RawHandle>,
+    pub loans: &'a mut Anchors<Lent>,
+    pub finalizers: &'a mut Finalizers,
+    /// Scans the further roots of every thread.
+    pub extra: &'a dyn Fn(&mut Tracer<'_>),
+}
+
+/// The heap that is being marked.
+#[derive(Clone, Copy)]
 pub(crate) struct Marker<'a> {
     pub directory: &'a Directory,
     pub worklist: &'a Worklist,
-    pub pool: &'a Pool,
-    pub scope: Scope,
     pub config: &'a Config,
+    pub heap_bytes: usize,
 }
 
 impl Marker<'_> {
-    /// Leaves white exactly the objects in scope to which nothing leads from `roots` or from an
-    /// object that is out of scope.
+    /// Carries a marking on, and tells whether it has ended. Then exactly those objects in its scope
+    /// are white to which nothing leads from a root, a queued finalizer or an object out of scope.
     ///
     /// # Safety
     ///
     /// Every occupied slot must hold an object, and nobody else may use the heap during the call. No
-    /// page may be doomed. After an error or a panic the bitmaps mean nothing until a full marking.
-    pub unsafe fn mark(self, roots: impl FnOnce(&mut Tracer<'_>)) -> Result<Marked, Error> {
-        let Self { directory, worklist, pool, scope, config } = self;
-        match scope {
-            Scope::Full => worklist.start_afresh(PageRef::all(directory)),
-            Scope::Young => worklist.record_volatile_pages(),
-        }
-        // SAFETY: nobody else can use the heap, and marking changes no entry.
-        let entries = unsafe { directory.entries() };
-        let (shaded, saw_stale) = (Cell::new(0), Cell::new(false));
-        let mut sink = |edges: &[RawHandle]| {
-            // SAFETY: nobody else can use the heap.
-            if config.stress && edges.iter().any(|&edge| !unsafe { directory.admits(edge, false) })
-            {
-                saw_stale.set(true);
-            }
-            shaded.update(|shaded| shaded + edges.len());
-            edges.iter().for_each(|&edge| worklist.shade(edge, entries));
+    /// page may be doomed or unswept. After an error or a panic the marks mean nothing.
+    pub unsafe fn mark(
+        self,
+        marking: &mut Marking,
+        roots: Roots<'_>,
+        deadline: &Deadline,
+    ) -> Result<bool, Error> {
+        let shader = Shader {
+            directory: self.directory,
+            // SAFETY: nobody else can use the heap, and marking changes no entry.
+            entries: unsafe { self.directory.entries() },
+            worklist: self.worklist,
+            checked: self.config.stress,
+            stage: Stage::Strong.into(),
+            waiting: Default::default(),
+            saw_stale: false.into(),
+            edges: 0.into(),
+            late_marks: 0.into(),
+            roots_wait: false.into(),
         };
-        let mut buffer = EdgeBuffer::new(&mut sink);
-        let mut tracer = Tracer::collecting(&mut buffer);
-
-        roots(&mut tracer);
-        tracer.flush();
-        let roots = shaded.get();
-        // What the roots own, and how they can change, is not the heap's concern.
-        let _ = (tracer.take_buffer_bytes(), tracer.take_mutability());
-
-        tracer.set_access(Access::Exclusive);
-        let mut batch = Batch::new(worklist);
-        #[cfg(feature = "std")]
-        let mut team = parallel::Team::new(directory, config, scope);
-        // SAFETY: only occupied slots are gathered or measured, and the caller vouches for them.
-        unsafe {
-            while worklist.len() > 0 {
-                while let Some((page, words)) = worklist.pop() {
-                    batch.gather(page, words, &mut tracer);
-                    #[cfg(feature = "std")]
-                    if team.is_worthwhile(worklist, batch.scanned_bytes) {
-                        batch.scan(&mut tracer);
-                        tracer.flush();
-                        batch.scanned_bytes +=
-                            team.mark(worklist, batch.scanned_bytes, &mut tracer);
-                    }
-                }
-                batch.scan(&mut tracer);
-                tracer.flush();
-            }
-            pool.for_each_in(scope, directory, |page| report_payload_buffers(page, &mut tracer));
+        let mut step = Step { marker: self, shader: &shader, marking, roots };
+        let never = Deadline::never();
+        let outrun = step.marking.attempts >= MAX_ATTEMPTS
+            || step.marking.scanned_bytes / MAX_PASSES > self.heap_bytes.max(1 << 20);
+        let ended = step.mark_strong(if outrun { &never } else { deadline });
+        let outcome = if ended == Ok(true) { step.end().map(|()| true) } else { ended };
+        marking.resumed = true;
+        marking.saw_stale |= shader.saw_stale.get();
+        if outcome.is_err() {
+            // The sweep that follows may free a page, which must not be in the queue then.
+            while self.worklist.pop().is_some() {}
         }
-        let (scanned_bytes, buffer_bytes) = (batch.scanned_bytes, tracer.finish()?);
-        Ok(Marked { scanned_bytes, buffer_bytes, roots, saw_stale: saw_stale.get() })
+        outcome
     }
 }
 
-/// Counts the buffers in the payloads of a split page's survivors. This follows marking, and reads
-/// payloads only if they own buffers and the page has changed.
-///
-/// # Safety
-///
-/// As for [`Marker::mark`].
-unsafe fn report_payload_buffers(page: PageRef, tracer: &mut Tracer<'_>) {
-    let Some(measure) = page.format.kind.measure_payloads else { return };
-    let has_deaths = page.white().iter().any(|white| white.get() != 0);
-    if let Some(bytes) = page.payload_buffers.get().filter(|_| !has_deaths) {
-        return tracer.report_buffer(bytes);
+/// The work of one pause. It exists only within [`Marker::mark`], whose conditions hold throughout.
+struct Step<'a, 'r> {
+    marker: Marker<'a>,
+    shader: &'a Shader<'a>,
+    marking: &'a mut Marking,
+    roots: Roots<'r>,
+}
+
+impl Step<'_, '_> {
+    /// Runs `scan` with a tracer that has met no shared pointer yet.
+    fn with_tracer<R>(
+        &mut self,
+        scan: impl FnOnce(&mut Self, &mut Tracer<'_>) -> R,
+    ) -> Result<R, Error> {
+        let mut sink = self.shader;
+        let mut buffer = EdgeBuffer::new(&mut sink);
+        let mut tracer = Tracer::collecting(&mut buffer);
+        tracer.set_access(Access::Exclusive);
+        let result = scan(self, &mut tracer);
+        self.marking.buffer_bytes = self.marking.buffer_bytes.saturating_add(tracer.finish()?);
+        Ok(result)
     }
-    let (others, _) = (tracer.take_buffer_bytes(), tracer.take_mutability());
-    for (word, (occupied, white)) in page.occupied().iter().zip(page.white()).enumerate() {
-        for bit in ones(occupied.get() & !white.get()) {
-            // SAFETY: the slot is occupied, and the caller vouches for its object.
-            unsafe { measure(&[page.address(word * WORD + bit).payload], tracer) };
+
+    /// Tells whether everything strongly reachable is marked. If not, the deadline has passed.
+    fn mark_strong(&mut self, deadline: &Deadline) -> Result<bool, Error> {
+        let (worklist, is_young) = (self.marker.worklist, self.marking.scope == Scope::Young);
+        self.with_tracer(|step, tracer| {
+            if is_young {
+                worklist.record_watched(Watch::Volatile);
+            }
+            if !step.scan_anchors(tracer, deadline)
+                || (step.marking.resumed && !step.drain(tracer, deadline))
+            {
+                return false;
+            }
+            // What follows can change unseen, so it counts only if no pause ends before the marking.
+            step.marking.attempts += 1;
+            if step.marking.resumed {
+                worklist.record_watched(Watch::Volatile);
+                worklist.record_watched(Watch::Waiting);
+                step.record_loans();
+            }
+            step.scan_extra_roots(tracer);
+            step.drain(tracer, deadline)
+        })
+    }
+
+    fn scan_anchors(&mut self, tracer: &mut Tracer<'_>, deadline: &Deadline) -> bool {
+        let mut spend = |edges: usize| {
+            self.marking.scanned_bytes += edges * size_of::<RawHandle>();
+            edges == 0 || !deadline.spend(edges * size_of::<RawHandle>())
+        };
+        self.roots
+            .roots
+            .take_unscanned()
+            .all(|chunk| spend(chunk.map(|root| tracer.edge(root)).count()))
+            && self
+                .roots
+                .loans
+                .take_unscanned()
+                .all(|chunk| spend(chunk.map(|lent| tracer.edge(lent.gc.raw())).count()))
+    }
+
+    /// A loan's pointers bypass the barrier.
+    fn record_loans(&mut self) {
+        let Marker { directory, worklist, .. } = self.marker;
+        for found in
+            self.roots.loans.values().filter_map(|lent| Found::of(lent.gc.raw(), directory))
+        {
+            // SAFETY: the page has that position, and nobody else is using the heap.
+            unsafe { worklist.record(&found.page.entry(), found.position) };
         }
     }
-    let bytes = tracer.take_buffer_bytes();
-    page.payload_buffers.set((!tracer.take_mutability().buffers).then_some(bytes));
-    tracer.report_buffer(others.saturating_add(bytes));
+
+    fn scan_extra_roots(&mut self, tracer: &mut Tracer<'_>) {
+        tracer.flush();
+        let (buffers, edges) = (tracer.take_buffer_bytes(), self.shader.edges.get());
+        (self.roots.extra)(tracer);
+        tracer.flush();
+        self.marking.scanned_bytes += (self.shader.edges.get() - edges) * size_of::<RawHandle>();
+        // What the roots own, and how they can change, is not the heap's concern.
+        tracer.take_buffer_bytes();
+        tracer.report_buffer(buffers);
+        let waits = tracer.take_mutability().waits;
+        self.shader.roots_wait.update(|before| before || waits);
+    }
+
+    /// Scans pending objects, and tells whether none is left.
+    fn drain(&mut self, tracer: &mut Tracer<'_>, deadline: &Deadline) -> bool {
+        let worklist = self.marker.worklist;
+        tracer.flush();
+        let mut batch = Batch::new(worklist);
+        #[cfg(feature = "std")]
+        let mut team = {
+            let alone = deadline.budget().is_some() || self.shader.stage.get() != Stage::Strong;
+            parallel::Team::new(
+                self.marker.directory,
+                self.marker.config,
+                self.marking.scope == Scope::Full && !alone,
+            )
+        };
+        let (mut counted, mut is_late) = (0, false);
+        while worklist.len() > 0 && !is_late {
+            // SAFETY: only marked objects are gathered, and the conditions of `Marker::mark` hold.
+            unsafe {
+                while !is_late && let Some((page, words)) = worklist.pop() {
+                    batch.gather(page, words, tracer);
+                    #[cfg(feature = "std")]
+                    if team.is_worthwhile(worklist, batch.scanned_bytes) {
+                        batch.scan(tracer);
+                        tracer.flush();
+                        batch.scanned_bytes += team.mark(worklist, batch.scanned_bytes, tracer);
+                    }
+                    is_late = deadline.spend(64 + batch.scanned_bytes - counted);
+                    counted = batch.scanned_bytes;
+                }
+                batch.scan(tracer);
+            }
+            tracer.flush();
+        }
+        self.marking.scanned_bytes += batch.scanned_bytes;
+        worklist.len() == 0
+    }
+
+    /// Scans the ephemerons whose keys were undecided again.
+    fn revisit_ephemerons(&mut self) -> Result<(), Error> {
+        if !self.marker.worklist.record_watched(Watch::Waiting) && !self.shader.roots_wait.get() {
+            return Ok(());
+        }
+        // Their buffers have been counted.
+        let buffer_bytes = self.marking.buffer_bytes;
+        self.with_tracer(|step, tracer| {
+            step.scan_extra_roots(tracer);
+            step.drain(tracer, &Deadline::never());
+        })?;
+        self.marking.buffer_bytes = buffer_bytes;
+        Ok(())
+    }
+
+    /// Settles ephemerons and finalizers, once all that is strongly reachable has been marked.
+    fn end(&mut self) -> Result<(), Error> {
+        let (shader, never) = (self.shader, Deadline::never());
+        shader.stage.set(Stage::Ephemerons);
+        loop {
+            let marks_before = shader.late_marks.get();
+            self.with_tracer(|step, tracer| {
+                loop {
+                    shader.waiting.borrow_mut().sort_new(|key| shader.is_marked(key));
+                    let ready = core::iter::from_fn(|| shader.waiting.borrow_mut().next_ready());
+                    ready.for_each(|value| shader.shade_carefully(value));
+                    if step.marker.worklist.len() == 0 {
+                        break;
+                    }
+                    step.drain(tracer, &never);
+                }
+            })?;
+            if !core::mem::take(&mut shader.waiting.borrow_mut().overflowed) {
+                break;
+            }
+            self.revisit_ephemerons()?;
+            if shader.late_marks.get() == marks_before {
+                break;
+            }
+        }
+
+        shader.stage.set(Stage::Finalizers);
+        let queued = self
+            .roots
+            .finalizers
+            .select(self.marking.scope == Scope::Full, |target| shader.is_marked(target));
+        if !queued.is_empty() {
+            queued.iter().for_each(|finalizer| shader.shade_carefully(finalizer.target));
+            self.with_tracer(|step, tracer| step.drain(tracer, &never))?;
+        }
+        // No key is undecided now, so weak maps drop their dead entries as they are scanned.
+        self.revisit_ephemerons()?;
+        self.marker.worklist.unwatch(Watch::Waiting);
+        Ok(())
+    }
 }

@@ -20,8 +20,8 @@ use super::Worklist;
 use super::batch::Batch;
 use crate::directory::{Directory, Entry};
 use crate::gc::RawHandle;
-use crate::pages::{PageRef, Scope};
-use crate::trace::EdgeBuffer;
+use crate::pages::PageRef;
+use crate::trace::{EdgeBuffer, Plain};
 use crate::{Config, Tracer};
 
 /// A team forms when this many pages are pending, in a heap of at least this many.
@@ -53,8 +53,8 @@ pub(super) struct Team<'a> {
 }
 
 impl<'a> Team<'a> {
-    pub fn new(directory: &'a Directory, config: &Config, scope: Scope) -> Self {
-        let wanted = config.markers > 1 && scope == Scope::Full && !config.stress;
+    pub fn new(directory: &'a Directory, config: &Config, allowed: bool) -> Self {
+        let wanted = config.markers > 1 && allowed && !config.stress;
         let possible = wanted && directory.len() >= MIN_PAGES && classify_pages(directory);
         Self {
             directory,
@@ -85,6 +85,7 @@ impl<'a> Team<'a> {
         let shared = Round {
             // SAFETY: nobody else can use the heap, and marking changes no entry.
             entries: unsafe { self.directory.entries() },
+            directory: self.directory,
             senders,
             shares: OnceLock::new(),
             busy: AtomicUsize::new(0),
@@ -132,6 +133,7 @@ fn classify_pages(directory: &Directory) -> bool {
 
 /// What the markers of one team share.
 struct Round<'a> {
+    directory: &'a Directory,
     entries: &'a [Entry],
     senders: Vec<SyncSender<Parcel>>,
     /// Each marker's worklist, once it is known how many have started.
@@ -184,7 +186,7 @@ impl Round<'_> {
             ),
             is_busy: Cell::new(true),
         };
-        let mut sink = |edges: &[RawHandle]| post.route(edges);
+        let mut sink = Plain(|edges: &[RawHandle]| post.route(edges));
         let mut buffer = EdgeBuffer::new(&mut sink);
         let mut tracer = Tracer::collecting(&mut buffer);
         tracer.set_access(Access::Exclusive);
@@ -270,7 +272,7 @@ impl Post<'_> {
     fn shade(&self, parcel: &Parcel) {
         parcel.edges[..parcel.len]
             .iter()
-            .for_each(|&edge| self.worklist.shade(edge, self.round.entries));
+            .for_each(|&edge| self.worklist.shade(edge, self.round.entries, self.round.directory));
     }
 
     /// Shades what has arrived, and tells whether anything had.

@@ -1,24 +1,38 @@
 //! The objects that await a scan. Between collections, these are what the barrier has recorded.
 
 use core::cell::Cell;
+use core::ops::Range;
+#[cfg(feature = "threads")]
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::bits::{WORD, lowest};
 use crate::directory::{Directory, Entry};
 use crate::gc::RawHandle;
-use crate::pages::PageRef;
+use crate::pages::{Found, PageRef};
 
 /// The pages with pending objects. It is linked through their headers, so it cannot overflow.
 ///
-/// Every page in it has a marked object, so only a full collection could free one, and that starts
-/// by clearing the list.
+/// A page in it stays until a marking has emptied it, because only then is anything swept. What is
+/// added after that has a marked object.
 #[derive(Default)]
 pub(crate) struct Worklist {
     /// First in, first out, which gives each page time to gather many objects.
     first: Cell<Option<PageRef>>,
     last: Cell<Option<PageRef>>,
     len: Cell<usize>,
-    /// The pages with an object that can change without passing the barrier.
-    volatile: Cell<Option<PageRef>>,
+    /// The first page of each set of those to scan again.
+    watched: [Cell<Option<PageRef>>; 2],
+}
+
+/// Why a page is to be scanned again.
+#[derive(Clone, Copy)]
+pub(super) enum Watch {
+    /// It has an object that can change without passing the barrier. So each marking up to the next
+    /// full one scans it, and so does the last step of one in slices.
+    Volatile,
+    /// It has an ephemeron whose key was undecided, in the marking under way.
+    Waiting,
 }
 
 impl Worklist {
@@ -26,8 +40,8 @@ impl Worklist {
     ///
     /// # Safety
     ///
-    /// `entry` must be that of a page of this heap which has such a slot, and the heap must not be
-    /// shared.
+    /// `entry` must be that of a page of this heap which has such a slot, and no other thread may
+    /// be using the heap.
     #[inline(always)]
     pub unsafe fn record(&self, entry: &Entry, slot: usize) {
         // SAFETY: the page has a bit for each slot.
@@ -48,9 +62,6 @@ impl Worklist {
     #[cfg(feature = "threads")]
     #[inline(always)]
     pub unsafe fn record_shared(&self, entry: &Entry, slot: usize, locked: impl FnOnce(&dyn Fn())) {
-        use core::sync::atomic::AtomicU64;
-        use core::sync::atomic::Ordering::Relaxed;
-
         // The handshake orders all of this before the next marking.
         // SAFETY: the page has a bit for each slot. Between pauses, only this call uses these words.
         unsafe {
@@ -68,16 +79,34 @@ impl Worklist {
         }
     }
 
-    /// The barrier for an object that has not been resolved yet.
-    ///
-    /// # Safety
-    ///
-    /// No other thread may be using the heap.
-    pub unsafe fn record_handle(&self, handle: RawHandle, directory: &Directory) {
-        // SAFETY: recording changes no entry, and the handle has resolved to a slot of this one.
-        unsafe {
-            directory.resolve(handle, false).inspect(|entry| self.record(entry, handle.slot()))
-        };
+    /// The barrier for some `elements` of a large slice, as far as it needs no lock. Tells whether the
+    /// page has to be [woken](Self::wake).
+    #[inline]
+    pub fn record_cards(page: PageRef, elements: Range<usize>) -> bool {
+        const BITS: usize = usize::BITS as usize;
+        let (cards, shift, mut is_new) = (page.cards(), page.card_shift(), false);
+        for card in elements.start >> shift..elements.end.div_ceil(1 << shift) {
+            if cards[card / BITS].load(Relaxed) >> (card % BITS) & 1 == 0 {
+                cards[card / BITS].fetch_or(1 << (card % BITS), Relaxed);
+                if page.first_card_word.load(Relaxed) > card / BITS {
+                    is_new |= page.first_card_word.fetch_min(card / BITS, Relaxed) == usize::MAX;
+                }
+            }
+        }
+        is_new
+    }
+
+    /// Queues the page of a large slice whose first card has been set. It needs the heap's lock.
+    pub fn wake(&self, page: PageRef) {
+        core::cfg_select! {
+            feature = "threads" => {
+                // SAFETY: between pauses, the word is only ever used atomically in a shared heap.
+                if unsafe { AtomicU64::from_ptr(page.pending.as_ptr()) }.fetch_or(1, Relaxed) == 0 {
+                    self.enqueue(page);
+                }
+            }
+            _ => { self.add(page, 1) }
+        }
     }
 
     /// Marks an object, and has it scanned if it was white. It does not touch the object.
@@ -85,10 +114,10 @@ impl Worklist {
     /// Any 64 bits are tolerated: at worst they keep a live object alive. Every white slot must hold
     /// an object.
     #[inline(always)]
-    pub(super) fn shade(&self, handle: RawHandle, entries: &[Entry]) {
+    pub(super) fn shade(&self, handle: RawHandle, entries: &[Entry], directory: &Directory) {
         let slot = handle.slot();
         let Some(entry) = entries.get(handle.page()).filter(|entry| entry.has(slot)) else {
-            return;
+            return self.shade_slowly(handle, directory);
         };
         // SAFETY: the entry has a page with that slot, and so a stamp and a white bit for it.
         let (page, stamp, white) = unsafe {
@@ -101,14 +130,27 @@ impl Worklist {
         // If a handle from the latest opening is stale, its slot is still free and not white. So most
         // handles need no look at their stamp, which would be a cache miss.
         // SAFETY: as above.
-        if handle.generation() != entry.generation.get() && !unsafe { stamp.read() }.matches(handle)
-        {
+        if handle.generation() != entry.generation.get() && !unsafe { stamp.read() }.names(handle) {
             return;
         }
         // No branch on the bit itself: in a graph with sharing it cannot be predicted.
         let was_white = white.get() >> (slot % WORD) & 1;
         white.set(white.get() & !(1 << (slot % WORD)));
         self.add(page, was_white << (slot / WORD));
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn shade_slowly(&self, handle: RawHandle, directory: &Directory) {
+        if let Some(found) = Found::of(handle, directory).filter(|found| found.is_white()) {
+            self.shade_found(found);
+        }
+    }
+
+    /// Marks an object that is white.
+    pub(super) fn shade_found(&self, Found { page, position, .. }: Found) {
+        page.white()[position / WORD].update(|white| white & !(1 << (position % WORD)));
+        self.add(page, 1 << (position / WORD));
     }
 
     /// Notes that these bitmap `words` of the page have pending objects.
@@ -144,25 +186,71 @@ impl Worklist {
         self.len.get()
     }
 
-    /// Has all of the page's marked objects scanned in every collection up to the next full one.
-    pub(super) fn distrust(&self, page: PageRef) {
-        if !page.is_volatile.replace(true) {
-            page.next_volatile.set(self.volatile.replace(Some(page)));
+    /// Puts a page in a set of those to scan again.
+    pub(super) fn watch(&self, why: Watch, page: PageRef) {
+        let place = &page.watched[why as usize];
+        if !place.is_member.replace(true) {
+            place.next.set(self.watched[why as usize].replace(Some(page)));
         }
     }
 
-    fn volatile_pages(&self) -> impl Iterator<Item = PageRef> {
-        core::iter::successors(self.volatile.get(), |page| page.next_volatile.get())
+    fn watched(&self, why: Watch) -> impl Iterator<Item = PageRef> {
+        // `successors` reads a link before it yields its page.
+        core::iter::successors(self.watched[why as usize].get(), move |page| {
+            page.watched[why as usize].next.get()
+        })
+    }
+
+    /// Makes all the marked objects in a set of pages pending, and tells whether there are such pages.
+    pub(super) fn record_watched(&self, why: Watch) -> bool {
+        let pages = self.watched(why).inspect(|&page| {
+            page.unscanned().iter().for_each(|unscanned| unscanned.set(u64::MAX));
+            self.add(page, lowest(page.words()));
+        });
+        pages.count() > 0
+    }
+
+    pub(super) fn unwatch(&self, why: Watch) {
+        self.watched(why).for_each(|page| page.watched[why as usize].is_member.set(false));
+        self.watched[why as usize].set(None);
+    }
+
+    /// Empties the sets without touching their pages, each of which must then be whitened.
+    pub fn forget_watched(&self) {
+        self.watched.iter().for_each(|first| first.set(None));
+    }
+
+    /// Forgets all marks in a page. It may stay in the queue, where it now has nothing pending.
+    pub fn whiten(&self, page: PageRef) {
+        for ((occupied, white), unscanned) in
+            page.occupied().iter().zip(page.white()).zip(page.unscanned())
+        {
+            white.set(occupied.get());
+            unscanned.set(u64::MAX);
+        }
+        page.watched.iter().for_each(|place| place.is_member.set(false));
+    }
+
+    /// Makes the queue and the sets anew from what the headers of all `pages` say.
+    pub fn relink(&self, pages: impl Iterator<Item = PageRef>) {
+        self.take();
+        for page in pages.filter(|page| page.format.kind.scan.is_some()) {
+            self.add(page, page.pending.take());
+            for why in [Watch::Volatile, Watch::Waiting] {
+                if page.watched[why as usize].is_member.take() {
+                    self.watch(why, page);
+                }
+            }
+        }
     }
 
     /// Moves all the pages to a new list.
-    #[cfg(feature = "std")]
     pub(super) fn take(&self) -> Self {
         Self {
             first: self.first.take().into(),
             last: self.last.take().into(),
             len: self.len.take().into(),
-            volatile: self.volatile.take().into(),
+            watched: self.watched.each_ref().map(|first| first.take().into()),
         }
     }
 
@@ -170,33 +258,11 @@ impl Worklist {
     #[cfg(feature = "std")]
     pub(super) fn absorb(&self, other: Self) {
         core::iter::from_fn(|| other.pop()).for_each(|(page, words)| self.add(page, words));
-        // `successors` reads a link before it yields its page.
-        other
-            .volatile_pages()
-            .for_each(|page| page.next_volatile.set(self.volatile.replace(Some(page))));
-    }
-
-    pub(super) fn record_volatile_pages(&self) {
-        for page in self.volatile_pages() {
-            page.unscanned().iter().for_each(|unscanned| unscanned.set(u64::MAX));
-            self.add(page, lowest(page.words()));
-        }
-    }
-
-    /// Forgets all that is known of these pages, which must be all there are: every object is white.
-    pub(super) fn start_afresh(&self, pages: impl Iterator<Item = PageRef>) {
-        self.first.set(None);
-        self.len.set(0);
-        self.volatile.set(None);
-        for page in pages {
-            for ((occupied, white), unscanned) in
-                page.occupied().iter().zip(page.white()).zip(page.unscanned())
-            {
-                white.set(occupied.get());
-                unscanned.set(u64::MAX);
+        for why in [Watch::Volatile, Watch::Waiting] {
+            for page in other.watched(why) {
+                page.watched[why as usize].is_member.set(false);
+                self.watch(why, page);
             }
-            page.pending.set(page.format.idle_pending());
-            page.is_volatile.set(false);
         }
     }
 }

@@ -9,7 +9,7 @@ use super::type_map::{TypeMap, Vacant};
 use super::{Format, PageRef, Pool};
 use crate::Error;
 use crate::bits::{WORD, count, lowest};
-use crate::directory::{Address, Directory, Stamp, Token};
+use crate::directory::{Address, Directory, Life, Stamp, Token};
 use crate::gc::RawHandle;
 use crate::regions::poison;
 
@@ -173,7 +173,7 @@ impl Vacancy {
     #[inline(always)]
     pub unsafe fn announce(self, shared: bool) {
         // SAFETY: a page with an occupied slot stays.
-        unsafe { Stamp::unborn(self.handle).store(self.stamp, shared) };
+        unsafe { Stamp::new(self.handle, Life::Unborn).store(self.stamp, shared) };
     }
 
     /// Makes the handle resolve.
@@ -304,7 +304,8 @@ impl Allocator {
             let page = unsafe { pool.lend(*format, directory) }?;
             page.payload_buffers.set(None);
             let handle = RawHandle::new(page.number.get(), 0, directory.open(page.number.get()));
-            let (token, class, generation) = (format.token, format.key.class, Stamp::live(handle));
+            let (token, class, generation) =
+                (format.token, format.key.class, Stamp::new(handle, Life::Live));
             let longest = if format.kind.owns_buffers { RUN_WITH_BUFFERS } else { WORD };
             let span = (RUN_BYTES / format.footprint()).clamp(1, longest);
             *cursor = Cursor {
@@ -372,18 +373,24 @@ impl Allocator {
         unused
     }
 
-    /// Lets go of every page, and gives the slots that were unused.
-    pub fn retire(&self) -> Tally {
+    /// Gives up the rest of each run, so that every occupied slot holds an object, and gives what that
+    /// was. It keeps its pages, and comes back to those slots.
+    pub fn suspend(&self) -> Tally {
         let unused = self.unused();
         self.with(|cursors| {
-            for cursor in
-                cursors.values_mut().map(|cursor| core::mem::replace(cursor, Cursor::VACANT))
-            {
-                if let Some(page) = cursor.page {
-                    page.vacate(cursor.word(), cursor.free);
-                }
+            for cursor in cursors.values_mut().filter(|cursor| cursor.free != 0) {
+                cursor.page.inspect(|page| page.vacate(cursor.word(), cursor.free));
+                cursor.end = cursor.word() * WORD + cursor.free.trailing_zeros() as usize;
+                cursor.free = 0;
             }
         });
+        unused
+    }
+
+    /// Lets go of every page, and gives the slots that were unused.
+    pub fn retire(&self) -> Tally {
+        let unused = self.suspend();
+        self.with(|cursors| cursors.values_mut().for_each(|cursor| *cursor = Cursor::VACANT));
         unused
     }
 

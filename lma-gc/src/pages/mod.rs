@@ -5,11 +5,15 @@
 
 mod allocator;
 mod format;
+mod geometry;
+mod lookup;
 mod page;
 mod pool;
 mod type_map;
 
 pub(crate) use allocator::{Allocator, Tally, Vacancy};
 pub(crate) use format::Format;
+pub(crate) use geometry::Geometry;
+pub(crate) use lookup::Found;
 pub(crate) use page::{PageList, PageRef};
 pub(crate) use pool::{Pool, Scope};

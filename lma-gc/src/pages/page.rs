@@ -10,46 +10,72 @@
 //!
 //! `unscanned` is clear only for a marked object that has been scanned and not recorded since. A
 //! marked object with that bit set is *pending*.
+//!
+//! All of these go by *position*, which is the slot number of a handle unless the page is packed.
 
 use core::any::TypeId;
 use core::cell::Cell;
 use core::ops::Deref;
 use core::ptr::NonNull;
+use core::sync::atomic::{AtomicU32, AtomicUsize};
 
 use lma_layout::Column;
 
-use super::Format;
+use super::geometry::{BITMAPS, Geometry};
 use crate::Object;
 use crate::bits::{WORD, count, lowest};
-use crate::directory::{Address, Directory, Entry, Stamp};
+use crate::directory::{Address, Directory, Entry, IN_USE, Life, Stamp};
 use crate::gc::RawHandle;
-use crate::regions::{ALIGN, Block, Memory, poison};
+use crate::regions::{Block, poison};
 
 /// The header of a page. What the marker changes comes last, next to the `white` bitmap.
 #[repr(C)]
 pub(crate) struct Page {
-    pub format: Format,
-    pub capacity: usize,
+    pub geometry: Geometry,
     pub block: Block,
     first: Address,
-    pub number: Cell<u32>,
     /// The bytes of buffers in the payload column, unless that has changed since it was measured.
     pub payload_buffers: Cell<Option<usize>>,
+    pub number: Cell<u32>,
+    /// About how often it has been searched while packed.
+    pub lookups: AtomicU32,
+    /// No card before this word of them is set.
+    pub first_card_word: AtomicUsize,
+    /// Whether an allocator has had it since it was last swept.
+    pub lent: Cell<bool>,
+    /// Whether an object of it is on loan. An evacuation sets this before it looks.
+    pub pinned: Cell<bool>,
+    /// Whether it has proved too busy to be packed.
+    pub stays_plain: Cell<bool>,
     /// Whether any thread may scan its objects. Parallel marking sets this before it looks.
     #[cfg(feature = "std")]
     pub scans_anywhere: Cell<bool>,
     /// The link of the [`PageList`] that the page is on.
     next: Cell<Option<PageRef>>,
-    /// Whether it is on the marker's list of pages that can change unseen, and its link there.
-    pub is_volatile: Cell<bool>,
-    pub next_volatile: Cell<Option<PageRef>>,
+    /// Its places in the marker's sets of pages to scan again.
+    pub watched: [Membership; 2],
     /// The link of the marker's queue.
     pub next_queued: Cell<Option<PageRef>>,
     /// One bit for each bitmap word that may have a pending object.
     pub pending: Cell<u64>,
 }
 
-/// A pointer to a page. Nobody keeps one past [`release`](Self::release), so it can be followed.
+#[derive(Default)]
+pub(crate) struct Membership {
+    pub is_member: Cell<bool>,
+    pub next: Cell<Option<PageRef>>,
+}
+
+impl Deref for Page {
+    type Target = Geometry;
+
+    #[inline(always)]
+    fn deref(&self) -> &Geometry {
+        &self.geometry
+    }
+}
+
+/// A pointer to a page. Nobody keeps one past the page's release, so it can be followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct PageRef(NonNull<Page>);
 
@@ -63,98 +89,64 @@ impl Deref for PageRef {
     }
 }
 
-const BITMAPS: usize = 3;
-
-/// The bytes before the first column.
-fn side_bytes(capacity: usize) -> usize {
-    size_of::<Page>() + BITMAPS * capacity.div_ceil(WORD) * 8 + capacity * size_of::<Stamp>()
-}
-
-fn column_align(format: &Format, column: Column) -> usize {
-    format.kind.descriptor.column(column).align().max(ALIGN)
-}
-
 impl PageRef {
-    /// The size of a block with room for `capacity` slots, wherever it starts.
-    pub fn block_bytes(format: &Format, capacity: usize) -> usize {
-        let column = |column, stride: usize| {
-            (capacity * stride).next_multiple_of(ALIGN) + column_align(format, column) - ALIGN
-        };
-        side_bytes(capacity).next_multiple_of(ALIGN)
-            + column(Column::Topology, format.strides.topology)
-            + column(Column::Payload, format.strides.payload)
-    }
-
-    /// Makes a page of free slots and enters it in the directory.
+    /// Makes a page of free slots, without a number.
     ///
     /// # Safety
     ///
-    /// The page takes over `block`, which must have `block_bytes` for a `capacity` in
-    /// `1..=MAX_SLOTS`. The directory must have a number ready, and must not outlive the block.
-    pub unsafe fn create(
-        block: Block,
-        format: Format,
-        capacity: usize,
-        directory: &Directory,
-    ) -> Self {
+    /// The page takes over `block`, which must have the geometry's `block_bytes`. Its capacity must be
+    /// in `1..=MAX_SLOTS`. If it is packed, each slot number must be set before it is used.
+    pub(super) unsafe fn create(block: Block, geometry: Geometry) -> Self {
         let align = |at: NonNull<u8>, column| {
-            let padding = at.addr().get().wrapping_neg() % column_align(&format, column);
+            let padding = at.addr().get().wrapping_neg() & (geometry.column_align(column) - 1);
             // SAFETY: `block_bytes` allows for the most padding that a column can need.
             unsafe { at.add(padding) }
         };
-        let page = Self(block.start.cast());
-        // SAFETY: the block is aligned and has room for each part, in this order. The bitmaps and
-        // stamps say that every slot is free, which is what the directory is told.
+        let (page, Geometry { format, capacity, .. }) = (Self(block.start.cast()), geometry);
+        // SAFETY: the block is aligned and has room for each part, in this order.
         unsafe {
-            let topology = align(block.start.add(side_bytes(capacity)), Column::Topology);
+            let topology = align(block.start.add(geometry.side_bytes()), Column::Topology);
             let payload = align(topology.add(capacity * format.strides.topology), Column::Payload);
-            let first = Address { topology, payload };
             poison::apply(topology, block.len - topology.offset_from_unsigned(block.start));
             page.0.write(Page {
-                format,
-                capacity,
+                geometry,
                 block,
-                first,
-                number: Cell::new(0),
+                first: Address { topology, payload },
                 payload_buffers: Cell::new(None),
+                number: Cell::new(0),
+                lookups: AtomicU32::new(0),
+                first_card_word: AtomicUsize::new(usize::MAX),
+                lent: Cell::new(false),
+                pinned: Cell::new(false),
+                stays_plain: Cell::new(false),
                 #[cfg(feature = "std")]
                 scans_anywhere: Cell::new(false),
                 next: Cell::new(None),
+                watched: Default::default(),
                 next_queued: Cell::new(None),
-                is_volatile: Cell::new(false),
-                next_volatile: Cell::new(None),
                 pending: Cell::new(format.idle_pending()),
             });
             page.bitmap_start(0).write_bytes(0, BITMAPS * page.words());
             page.bitmap_start(1).write_bytes(0xff, page.words());
             page.bitmap_start(BITMAPS).cast::<Stamp>().write_bytes(0xff, capacity);
-            let entry = Entry {
-                token: format.token,
-                first,
-                stamps: page.bitmap_start(BITMAPS).cast(),
-                white: page.bitmap_start(0).cast(),
-                unscanned: page.bitmap_start(1).cast(),
-                capacity: capacity as u32,
-                stride: format.strides.topology as u32,
-                generation: Cell::new(0),
-                next_vacant: 0,
-            };
-            directory.install(entry, &page.number);
+            page.annex::<usize>().write_bytes(0, geometry.card_words());
         }
         page
     }
 
-    /// Makes every handle into the page stale and frees its block.
-    ///
-    /// # Safety
-    ///
-    /// The page must be from this directory and memory. No list or allocator may point to it, and
-    /// nobody may be looking a page up.
-    pub unsafe fn release(self, directory: &Directory, memory: &mut Memory) {
-        // SAFETY: the caller's promise. The directory had the last pointer to it.
-        unsafe {
-            directory.vacate(self.number.get());
-            memory.give_back(self.block);
+    /// What the directory is to say of the page, but for its generation.
+    #[inline]
+    pub fn entry(self) -> Entry {
+        Entry {
+            token: self.format.token,
+            first: self.first,
+            stamps: self.bitmap_start(BITMAPS).cast(),
+            white: self.bitmap_start(0).cast(),
+            unscanned: self.bitmap_start(1).cast(),
+            capacity: if self.packed { 0 } else { self.capacity as u32 },
+            stride: self.format.strides.topology as u32,
+            generation: Cell::new(0),
+            link: IN_USE,
         }
     }
 
@@ -165,24 +157,20 @@ impl PageRef {
     /// The entry must not be vacant.
     #[inline(always)]
     pub unsafe fn of_unchecked(entry: &Entry) -> Self {
-        // SAFETY: only `create` installs entries, and there the first bitmap follows the header.
+        // SAFETY: entries come from `entry`, and there the first bitmap follows the header.
         Self(unsafe { entry.white.cast::<Page>().sub(1) })
     }
 
     /// The page with this number, if there is one.
+    #[inline]
     pub fn numbered(number: usize, directory: &Directory) -> Option<Self> {
-        // SAFETY: the entry is dropped at once, and has a slot.
-        unsafe { directory.page(number, 0, true).map(|entry| Self::of_unchecked(entry)) }
+        // SAFETY: entries come from `entry`, and there the first bitmap follows the header.
+        directory.white(number).map(|white| Self(unsafe { white.cast::<Page>().sub(1) }))
     }
 
     /// The pages whose numbers exist now, as they are when their turn comes.
     pub fn all(directory: &Directory) -> impl DoubleEndedIterator<Item = Self> {
         (0..directory.len()).filter_map(|number| Self::numbered(number, directory))
-    }
-
-    #[inline(always)]
-    pub fn words(self) -> usize {
-        self.capacity.div_ceil(WORD)
     }
 
     #[inline(always)]
@@ -228,12 +216,62 @@ impl PageRef {
         T::IS_ANY || self.format.key.type_id == TypeId::of::<T>()
     }
 
-    /// The handle of the object in `slot`, if there is one.
+    /// The stamp at `position`, which another thread may be writing.
     #[inline]
-    pub fn handle(self, slot: usize) -> Option<RawHandle> {
+    pub fn stamp(self, position: usize) -> Stamp {
         // SAFETY: stamps are published atomically in a shared heap.
-        let stamp = unsafe { Stamp::load(NonNull::from(&self.stamps()[slot]).cast(), true) };
-        Some(RawHandle::new(self.number.get(), slot, stamp.generation()?))
+        unsafe { Stamp::load(NonNull::from(&self.stamps()[position]).cast(), true) }
+    }
+
+    /// The handle and life of the object at `position`, as its stamp has them.
+    #[inline]
+    pub fn occupant(self, position: usize) -> Option<(RawHandle, Life)> {
+        let (generation, life) = self.stamp(position).occupant()?;
+        Some((RawHandle::new(self.number.get(), self.slot_at(position), generation), life))
+    }
+
+    #[inline]
+    fn annex<T>(self) -> NonNull<T> {
+        // SAFETY: the annex lies within the block.
+        unsafe { self.0.byte_add(self.annex_offset()).cast() }
+    }
+
+    /// The slot number at each position of a packed page, which rise.
+    #[inline]
+    fn slot_numbers(&self) -> Option<&[u16]> {
+        // SAFETY: they were all set when the page was filled.
+        self.packed
+            .then(|| unsafe { NonNull::slice_from_raw_parts(self.annex(), self.capacity).as_ref() })
+    }
+
+    #[inline]
+    pub fn slot_at(self, position: usize) -> usize {
+        self.slot_numbers().map_or(position, |slots| slots[position].into())
+    }
+
+    #[inline]
+    pub fn position_of(self, slot: usize) -> Option<usize> {
+        match self.slot_numbers() {
+            Some(slots) => slots.binary_search(&(slot as u16)).ok(),
+            None => (slot < self.capacity).then_some(slot),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The page must be new, and have such a position.
+    pub unsafe fn set_slot_at(self, position: usize, slot: usize) {
+        if self.packed {
+            // SAFETY: the annex has a number for each position, and nobody is reading it yet.
+            unsafe { self.annex().add(position).write(slot as u16) };
+        }
+    }
+
+    /// One bit for each card of a large slice that is to be scanned. Other pages have none.
+    #[inline]
+    pub fn cards(&self) -> &[AtomicUsize] {
+        // SAFETY: `create` initialised that many words, and they are only ever used as atomics.
+        unsafe { NonNull::slice_from_raw_parts(self.annex(), self.card_words()).as_ref() }
     }
 
     /// The free slots among those of one bitmap word.
@@ -260,10 +298,10 @@ impl PageRef {
     }
 
     #[inline(always)]
-    pub fn address(self, slot: usize) -> Address {
-        assert!(slot < self.capacity);
-        // SAFETY: the page has that slot.
-        unsafe { self.first.step(slot, self.format.strides) }
+    pub fn address(self, position: usize) -> Address {
+        assert!(position < self.capacity);
+        // SAFETY: the page has that position.
+        unsafe { self.first.step(position, self.format.strides) }
     }
 }
 
@@ -286,6 +324,7 @@ impl PageList {
         self.0
     }
 
+    #[cfg(feature = "alloc")]
     pub fn iter(self) -> impl Iterator<Item = PageRef> {
         core::iter::successors(self.0, |page| page.next.get())
     }

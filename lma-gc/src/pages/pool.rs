@@ -2,7 +2,7 @@
 
 use super::format::Key;
 use super::type_map::{TypeMap, Vacant};
-use super::{Format, PageList, PageRef};
+use super::{Format, Geometry, PageList, PageRef};
 use crate::Error;
 use crate::directory::Directory;
 use crate::gc::MAX_SLOTS;
@@ -47,6 +47,7 @@ pub(crate) struct Pool {
     emptied: PageList,
     /// The bytes of all slots, whether free or not.
     slot_bytes: usize,
+    pub packed_pages: usize,
 }
 
 impl Pool {
@@ -58,6 +59,7 @@ impl Pool {
             doomed: PageList::EMPTY,
             emptied: PageList::EMPTY,
             slot_bytes: 0,
+            packed_pages: 0,
         }
     }
 
@@ -77,7 +79,10 @@ impl Pool {
     /// `directory` must be the pool's own, and must not be used once the pool has been dropped.
     pub unsafe fn lend(&mut self, format: Format, directory: &Directory) -> Result<PageRef, Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.find_page(format, directory) }.inspect(|&page| self.opened.push(page))
+        unsafe { self.find_page(format, directory) }.inspect(|&page| {
+            page.lent.set(true);
+            self.opened.push(page);
+        })
     }
 
     /// # Safety
@@ -102,15 +107,63 @@ impl Pool {
             Key::LARGE => 1,
             _ => (bytes / format.footprint()).clamp(1, MAX_SLOTS),
         };
-        let block = loop {
-            match self.memory.take(PageRef::block_bytes(&format, capacity)) {
+        let page = loop {
+            match self.reserve(Geometry { format, capacity, packed: false }) {
                 Err(Shortage::NoRoom(_)) if capacity > 1 => capacity /= 2,
                 outcome => break outcome?,
             }
         };
-        self.slot_bytes += capacity * format.slot_bytes();
-        // SAFETY: the block has the size asked for, and a number is ready.
-        Ok(unsafe { PageRef::create(block, format, capacity, directory) })
+        // SAFETY: a number is ready, and every stamp of the page says that its slot is free.
+        unsafe { directory.install(page.entry(), &page.number) };
+        Ok(page)
+    }
+
+    /// Makes a page without a number, which must be installed or must replace another.
+    pub fn reserve(&mut self, geometry: Geometry) -> Result<PageRef, Shortage> {
+        assert!((1..=MAX_SLOTS).contains(&geometry.capacity));
+        let block = self.memory.take(geometry.block_bytes())?;
+        self.slot_bytes += geometry.capacity * geometry.format.slot_bytes();
+        self.packed_pages += usize::from(geometry.packed);
+        // SAFETY: the block has the size asked for.
+        Ok(unsafe { PageRef::create(block, geometry) })
+    }
+
+    /// # Safety
+    ///
+    /// Nothing may follow a pointer to the page again.
+    unsafe fn free(&mut self, page: PageRef) {
+        self.slot_bytes -= page.capacity * page.format.slot_bytes();
+        self.packed_pages -= usize::from(page.packed);
+        // SAFETY: the caller's promise.
+        unsafe { self.memory.give_back(page.block) };
+    }
+
+    /// Gives the number of `old` to `new`, which has its objects now.
+    ///
+    /// # Safety
+    ///
+    /// `directory` must be the pool's own, and nobody may be looking a page up. Every list that may
+    /// lead to `old` must be made anew before it is followed.
+    pub unsafe fn replace(&mut self, old: PageRef, new: PageRef, directory: &Directory) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            directory.replace(old.number.get(), new.entry());
+            self.free(old);
+        }
+    }
+
+    /// Makes the lists of available pages anew. No page may be unswept, doomed or emptied.
+    pub fn relist(&mut self, directory: &Directory) {
+        self.classes.values_mut().for_each(|class| class.available = PageList::EMPTY);
+        for page in PageRef::all(directory).rev().filter(|page| !page.lent.get()) {
+            self.offer(page, page.count_occupied(), directory);
+        }
+    }
+
+    fn offer(&mut self, page: PageRef, live: usize, directory: &Directory) {
+        if live < page.capacity && !page.packed && directory.can_open(page.number.get()) {
+            self.classes.get(page.format.key).expect("a page has a class").available.push(page);
+        }
     }
 
     /// Whether the next loan of such a page needs no memory.
@@ -118,34 +171,18 @@ impl Pool {
         self.classes.get(format.key).is_some_and(|class| class.available.first().is_some())
     }
 
-    /// Calls `each` with the pages that may have objects in `scope`.
-    pub fn for_each_in(&self, scope: Scope, directory: &Directory, each: impl FnMut(PageRef)) {
-        match scope {
-            Scope::Young => self.opened.iter().for_each(each),
-            Scope::Full => PageRef::all(directory).for_each(each),
-        }
+    /// Gives the pages that may have young objects, for a sweep. No allocator may have one.
+    pub fn recall_young(&mut self) -> PageList {
+        // A format that was busy once need not get large pages for ever.
+        self.classes.values_mut().for_each(|class| class.page_bytes /= 2);
+        core::mem::replace(&mut self.opened, PageList::EMPTY)
     }
 
-    /// Takes those same pages off their lists, and hands each to `sweep`, the oldest last. None may
-    /// be doomed or emptied.
-    pub fn recall(
-        &mut self,
-        scope: Scope,
-        directory: &Directory,
-        mut sweep: impl FnMut(&mut Self, PageRef),
-    ) {
-        let mut opened = core::mem::replace(&mut self.opened, PageList::EMPTY);
-        for class in self.classes.values_mut() {
-            // A format that was busy once need not get large pages for ever.
-            class.page_bytes /= 2;
-            if scope == Scope::Full {
-                class.available = PageList::EMPTY;
-            }
-        }
-        match scope {
-            Scope::Young => core::iter::from_fn(|| opened.pop()).for_each(|page| sweep(self, page)),
-            Scope::Full => PageRef::all(directory).rev().for_each(|page| sweep(self, page)),
-        }
+    /// Takes all pages off their lists, for a sweep. No allocator may have one, and none may be doomed
+    /// or emptied.
+    pub fn recall_all(&mut self) {
+        self.recall_young();
+        self.classes.values_mut().for_each(|class| class.available = PageList::EMPTY);
     }
 
     /// Takes back a swept page with `live` objects, to free it or to offer its free slots.
@@ -157,8 +194,8 @@ impl Pool {
     pub unsafe fn take_back(&mut self, page: PageRef, live: usize, directory: &Directory) {
         if live == 0 {
             self.emptied.push(page);
-        } else if live < page.capacity && directory.can_open(page.number.get()) {
-            self.classes.get(page.format.key).expect("a page has a class").available.push(page);
+        } else {
+            self.offer(page, live, directory);
         }
     }
 
@@ -175,11 +212,12 @@ impl Pool {
         // SAFETY: the caller's promise, and each page has left the only list that it was on.
         unsafe {
             while let Some(page) = self.emptied.pop() {
-                self.slot_bytes -= page.capacity * page.format.slot_bytes();
-                page.release(directory, &mut self.memory);
+                directory.vacate(page.number.get());
+                self.free(page);
             }
             directory.free_outgrown(&mut self.memory);
-            directory.settle(&mut self.memory);
+            // Otherwise the table may come to pin a region in the middle of a buffer.
+            directory.move_table(&mut self.memory, Memory::take_before);
         }
     }
 

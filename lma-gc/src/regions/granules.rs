@@ -64,6 +64,10 @@ impl Granules {
         self.used == 0
     }
 
+    pub fn used_bytes(&self) -> usize {
+        self.used * GRANULE
+    }
+
     pub fn free_bytes(&self) -> usize {
         (self.count - self.used) * GRANULE
     }

@@ -22,6 +22,8 @@ struct Region {
     next: Link,
     layout: Layout,
     granules: Granules,
+    /// Whether new blocks go here only if there is no room for another region.
+    sealed: bool,
 }
 
 type Link = Option<NonNull<Region>>;
@@ -34,6 +36,18 @@ pub(crate) struct Block {
     region: NonNull<Region>,
     pub start: NonNull<u8>,
     pub len: usize,
+}
+
+impl Block {
+    pub fn is_in_sealed_region(self) -> bool {
+        // SAFETY: a region outlives its blocks.
+        unsafe { self.region.as_ref().sealed }
+    }
+}
+
+/// The length of the block that is taken for `bytes`.
+pub(crate) fn block_len(bytes: usize) -> usize {
+    bytes.next_multiple_of(GRANULE)
 }
 
 /// Why there is no memory.
@@ -64,6 +78,8 @@ pub(crate) struct Memory {
     spare: usize,
     /// What the port had left when we last dealt with it.
     port_room: usize,
+    /// The bytes of blocks that are known to be coming, by which new regions are sized.
+    expected: usize,
 }
 
 impl Memory {
@@ -78,6 +94,7 @@ impl Memory {
             held: 0,
             spare: 0,
             port_room,
+            expected: 0,
         }
     }
 
@@ -135,28 +152,30 @@ impl Memory {
 
     /// Takes an uninitialised block of at least `bytes`, which must not be zero.
     pub fn take(&mut self, bytes: usize) -> Result<Block, Shortage> {
-        let len = bytes.next_multiple_of(GRANULE);
+        let len = block_len(bytes);
         let rover = ((len / GRANULE).ilog2() as usize).min(self.rovers.len() - 1);
-        let block = match self.search(self.rovers[rover].or(self.first), len) {
+        let block = match self.search(self.rovers[rover].or(self.first), len, false) {
             Some(block) => block,
             None => match self.add_region(len) {
-                Ok(()) => self.search(self.last, len).expect("the new region has room"),
+                Ok(()) => self.search(self.last, len, false).expect("the new region has room"),
                 // The rover may have passed a gap that was too small for another request.
                 Err(shortage @ Shortage::NoRoom(_)) => {
-                    self.search(self.first, len).ok_or(shortage)?
+                    self.search(self.first, len, true).ok_or(shortage)?
                 }
                 Err(refusal) => return Err(refusal),
             },
         };
         self.rovers[rover] = Some(block.region);
         self.spare -= len;
+        self.expected = self.expected.saturating_sub(len);
         poison::lift(block.start, len);
         Ok(block)
     }
 
     /// Takes a block like `other` from a region before its own, if the port is one that can fragment.
     pub fn take_before(&mut self, other: Block) -> Option<Block> {
-        let block = self.search(self.first.filter(|_| self.port_room != usize::MAX), other.len)?;
+        let block =
+            self.search(self.first.filter(|_| self.port_room != usize::MAX), other.len, true)?;
         self.spare -= block.len;
         poison::lift(block.start, block.len);
         if block.start < other.start {
@@ -178,11 +197,13 @@ impl Memory {
         self.rovers = [None; _];
     }
 
-    fn search(&mut self, mut next: Link, len: usize) -> Option<Block> {
+    fn search(&mut self, mut next: Link, len: usize, sealed_too: bool) -> Option<Block> {
         while let Some(mut region) = next {
             // SAFETY: we own the regions in the list.
             let header = unsafe { region.as_mut() };
-            if let Some(start) = header.granules.take(len) {
+            if (sealed_too || !header.sealed)
+                && let Some(start) = header.granules.take(len)
+            {
                 return Some(Block { region, start, len });
             }
             next = header.next;
@@ -198,6 +219,11 @@ impl Memory {
         let usual = self.held.next_power_of_two().clamp(FIRST_REGION, LARGEST_REGION);
         let share = (limit / REGIONS_PER_LIMIT).max(SMALLEST_REGION.min(limit / 8));
         let usual = usual.min(share).min(self.for_blocks());
+        let usual = if self.expected == 0 {
+            usual
+        } else {
+            usual.min(Granules::stretch_for(self.expected + self.expected / 16, HEADER))
+        };
         let size = if needed > usual / 2 { needed } else { usual - usual % GRANULE };
         let (start, layout) = self.acquire(size)?;
         let region = start.cast::<Region>();
@@ -206,7 +232,7 @@ impl Memory {
             let granules = Granules::new(start, size, HEADER);
             self.spare += granules.free_bytes();
             poison::apply(start.add(Granules::overhead(size, HEADER)), granules.free_bytes());
-            region.write(Region { next: None, layout, granules });
+            region.write(Region { next: None, layout, granules, sealed: false });
         }
         self.append(region);
         Ok(())
@@ -248,6 +274,27 @@ impl Memory {
 
     fn ask_port(&mut self) {
         self.port_room = self.port.remaining().unwrap_or(usize::MAX);
+    }
+
+    /// Keeps new blocks out of the regions that pass `test` on the share of them that is in use, and
+    /// lets them into the others. Gives the bytes in use in the former.
+    pub fn seal(&mut self, test: impl Fn(f32) -> bool) -> usize {
+        let (mut next, mut stranded) = (self.first, 0);
+        while let Some(mut region) = next {
+            // SAFETY: we own the regions in the list.
+            let header = unsafe { region.as_mut() };
+            let used = header.granules.used_bytes();
+            header.sealed = test(used as f32 / header.layout.size() as f32);
+            stranded += if header.sealed { used } else { 0 };
+            next = header.next;
+        }
+        (self.rovers, self.expected) = ([None; _], 0);
+        stranded
+    }
+
+    /// Sizes new regions for blocks of this many bytes in all, until the next `seal`.
+    pub fn expect(&mut self, bytes: usize) {
+        self.expected = bytes.min(isize::MAX as usize / 2);
     }
 
     /// Returns unused regions to the port for as long as `keep` spare bytes remain.

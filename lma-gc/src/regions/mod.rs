@@ -17,7 +17,7 @@ pub use buffer::BufferPort;
 #[cfg(feature = "alloc")]
 pub use global::GlobalAllocPort;
 pub(crate) use granules::ALIGN;
-pub(crate) use memory::{Block, Memory, Shortage};
+pub(crate) use memory::{Block, Memory, Shortage, block_len};
 #[cfg(all(feature = "mmap", unix))]
 pub use mmap::MmapPort;
 pub(crate) use table::Table;
@@ -25,8 +25,8 @@ pub(crate) use table::Table;
 /// Where a heap gets all of its memory: objects, roots, loans and tables.
 ///
 /// A heap asks rarely, for sizes that grow from a few KiB to 4 MiB, and for each larger object
-/// separately. It never asks for an alignment above 64 or a size of zero, and never during a
-/// collection. Any number of heaps may share a port. A [`Root`](crate::Root) that outlives its heap
+/// separately. It never asks for an alignment above 64 or a size of zero, and a collection
+/// never depends on getting more. Any number of heaps may share a port. A [`Root`](crate::Root) that outlives its heap
 /// returns a region from whichever thread drops it.
 ///
 /// # Safety

@@ -14,7 +14,7 @@ use crate::regions::Memory;
 use crate::{Error, RegionPort};
 
 const SMALLEST_CHUNK: usize = 1 << 10;
-const LARGEST_CHUNK: usize = 1 << 20;
+const LARGEST_CHUNK: usize = 256 << 10;
 
 /// A count that has come this far stays there, so forgotten clones leak and never wrap it.
 const STUCK: usize = usize::MAX / 2;
@@ -35,7 +35,8 @@ struct Chunk<T> {
     owner: usize,
     port: &'static dyn RegionPort,
     layout: Layout,
-    /// Only the table uses this.
+    /// Only the table uses these: whether an entry is new since the last scan, and the next chunk.
+    unscanned: UnsafeCell<bool>,
     next: UnsafeCell<Option<ChunkRef<T>>>,
     entries: [Entry<T>; 0],
 }
@@ -74,6 +75,13 @@ impl<T> ChunkRef<T> {
     fn next(self) -> Option<Self> {
         // SAFETY: only the table follows or changes links.
         unsafe { *self.header().next.get() }
+    }
+
+    /// Gives what it was before.
+    #[inline]
+    fn set_unscanned(self, unscanned: bool) -> bool {
+        // SAFETY: only the table uses the flag.
+        unsafe { self.header().unscanned.get().replace(unscanned) }
     }
 
     fn set_next(self, next: Option<Self>) {
@@ -180,7 +188,17 @@ pub(crate) struct Anchors<T> {
     bytes: usize,
 }
 
-impl<T: Copy> Anchors<T> {
+impl<T: Copy + 'static> ChunkRef<T> {
+    /// Only the table may call this, and it must not insert meanwhile.
+    fn values(self) -> impl Iterator<Item = T> {
+        let entries = if self.in_use() > 0 { self.entries() } else { &[] };
+        // SAFETY: an entry with a count has a value, and only the table writes.
+        let value = |entry: &Entry<T>| unsafe { (*entry.value.get()).assume_init() };
+        entries.iter().filter(|entry| entry.count.load(Ordering::Acquire) > 0).map(value)
+    }
+}
+
+impl<T: Copy + 'static> Anchors<T> {
     pub const fn new(owner: usize) -> Self {
         Self { owner, first: None, rover: None, bytes: 0 }
     }
@@ -199,10 +217,16 @@ impl<T: Copy> Anchors<T> {
     }
 
     pub fn values(&self) -> impl Iterator<Item = T> {
-        let entries = self.chunks().filter(|chunk| chunk.in_use() > 0).flat_map(ChunkRef::entries);
-        // SAFETY: an entry with a count has a value, and only the table, which is borrowed, writes.
-        let value = |entry: &Entry<T>| unsafe { (*entry.value.get()).assume_init() };
-        entries.filter(|entry| entry.count.load(Ordering::Acquire) > 0).map(value)
+        self.chunks().flat_map(ChunkRef::values)
+    }
+
+    /// The values of each chunk that has gained one since it was last given, a chunk at a time.
+    pub fn take_unscanned(&mut self) -> impl Iterator<Item = impl Iterator<Item = T>> {
+        self.chunks().filter(|chunk| chunk.set_unscanned(false)).map(ChunkRef::values)
+    }
+
+    pub fn forget_scans(&mut self) {
+        self.chunks().for_each(|chunk| _ = chunk.set_unscanned(true));
     }
 
     #[inline]
@@ -214,6 +238,7 @@ impl<T: Copy> Anchors<T> {
                     if entry.count.load(Ordering::Acquire) == 0 {
                         // SAFETY: no anchor is left to read the value, and we are the table.
                         unsafe { (*entry.value.get()).write(value) };
+                        chunk.set_unscanned(true);
                         entry.count.store(1, Ordering::Relaxed);
                         chunk.header().users.fetch_add(1, Ordering::Relaxed);
                         return Ok(Anchor(RawAnchor { chunk: *chunk, entry: entry.into() }));
@@ -249,6 +274,7 @@ impl<T: Copy> Anchors<T> {
                 owner: self.owner,
                 port: memory.port(),
                 layout,
+                unscanned: UnsafeCell::new(false),
                 next: UnsafeCell::new(previous.and_then(ChunkRef::next)),
                 entries: [],
             });

@@ -1,11 +1,13 @@
 //! What keeps objects alive from outside the heap: roots and loans.
 
 mod anchors;
+mod finalizers;
 mod handle;
 mod loan;
 mod root;
 
 pub(crate) use anchors::Anchors;
+pub(crate) use finalizers::{Finalizer, Finalizers};
 pub use handle::Handle;
 pub(crate) use loan::Lent;
 pub use loan::{Loan, LoanSet};

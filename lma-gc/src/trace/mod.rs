@@ -2,10 +2,13 @@
 
 #[cfg(feature = "alloc")]
 mod backlog;
+mod sink;
 mod tracer;
 
-pub(crate) use tracer::{EdgeBuffer, check_targets};
-pub use tracer::{Targets, Tracer};
+pub use sink::Targets;
+pub(crate) use sink::{EdgeBuffer, Plain, Sink, Verdict};
+pub use tracer::Tracer;
+pub(crate) use tracer::check_targets;
 
 use lma_layout::Access;
 
@@ -127,7 +130,7 @@ pub(crate) unsafe fn scan_into(
     access: Access,
     each: &mut dyn FnMut(u64),
 ) -> Result<(), Error> {
-    let mut sink = |edges: &[RawHandle]| edges.iter().for_each(|edge| each(edge.0));
+    let mut sink = Plain(|edges: &[RawHandle]| edges.iter().for_each(|edge| each(edge.0)));
     let mut buffer = EdgeBuffer::new(&mut sink);
     let mut tracer = Tracer::collecting(&mut buffer);
     tracer.set_access(access);

@@ -1,57 +1,19 @@
 //! The tracer: takes handles and buffer sizes from scanners, and keeps their recursion shallow.
 
 use core::any::type_name;
-use core::mem::{self, MaybeUninit};
+use core::mem;
 
 use lma_layout::Access;
 
 use super::Trace;
 #[cfg(feature = "alloc")]
 use super::backlog::Backlog;
+use super::sink::{EdgeBuffer, Targets, Verdict};
 use crate::Error;
-use crate::directory::Directory;
 use crate::gc::RawHandle;
 
 /// Scanners recurse through this many boxes and containers; the backlog takes what lies deeper.
 const MAX_DEPTH: u32 = 32;
-
-/// Gathers handles, so that whoever wants them gets many at a time.
-pub(crate) struct EdgeBuffer<'a> {
-    len: usize,
-    sink: &'a mut dyn FnMut(&[RawHandle]),
-    edges: [MaybeUninit<RawHandle>; 512],
-}
-
-impl<'a> EdgeBuffer<'a> {
-    pub fn new(sink: &'a mut dyn FnMut(&[RawHandle])) -> Self {
-        Self { len: 0, sink, edges: [MaybeUninit::uninit(); _] }
-    }
-
-    #[inline(always)]
-    fn push(&mut self, handle: RawHandle) {
-        let len = self.len;
-        match self.edges.get_mut(len) {
-            Some(place) => {
-                place.write(handle);
-                self.len = len + 1;
-            }
-            None => self.push_when_full(handle),
-        }
-    }
-
-    #[cold]
-    fn push_when_full(&mut self, handle: RawHandle) {
-        self.flush();
-        self.edges[0].write(handle);
-        self.len = 1;
-    }
-
-    fn flush(&mut self) {
-        let filled = &self.edges[..mem::take(&mut self.len)];
-        // SAFETY: `push` has written the first `len` edges.
-        (self.sink)(unsafe { filled.assume_init_ref() });
-    }
-}
 
 enum Purpose<'a> {
     Collect(&'a mut EdgeBuffer<'a>),
@@ -73,6 +35,8 @@ pub(crate) struct Mutability {
     pub unseen: bool,
     /// It has a part without handles that can grow its buffers in either of those ways.
     pub buffers: bool,
+    /// It has an ephemeron whose key was undecided.
+    pub waits: bool,
 }
 
 /// What a [`Trace`] implementation passes on to the values that it holds.
@@ -86,29 +50,6 @@ pub struct Tracer<'a> {
     unreadable: Option<&'static str>,
     #[cfg(feature = "alloc")]
     backlog: Backlog,
-}
-
-/// The objects that a value may point to.
-#[derive(Clone, Copy)]
-pub struct Targets<'h> {
-    pub(crate) directory: &'h Directory,
-    shared: bool,
-}
-
-impl<'h> Targets<'h> {
-    /// # Safety
-    ///
-    /// `shared` must be true if the directory's heap is.
-    #[inline(always)]
-    pub(crate) unsafe fn new(directory: &'h Directory, shared: bool) -> Self {
-        Self { directory, shared }
-    }
-
-    #[inline(always)]
-    pub(crate) fn admits(self, handle: RawHandle) -> bool {
-        // SAFETY: the promise made to `new`.
-        unsafe { self.directory.admits(handle, self.shared) }
-    }
 }
 
 /// Checks that the handles in a value on its way into the heap are alive, and gives the bytes of
@@ -225,6 +166,34 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// Scans a value that lives only while `key` does, and tells whether the key may still be alive.
+    pub(crate) fn ephemeron<V: Trace>(&mut self, key: RawHandle, value: &V) -> bool {
+        let verdict = match &mut self.purpose {
+            Purpose::Collect(buffer) => buffer.sink.judge(key),
+            Purpose::Check { targets, .. } if targets.admits(key) => Verdict::Alive,
+            _ => return true,
+        };
+        self.mutability.waits |= verdict == Verdict::Undecided;
+        if verdict == Verdict::Alive || (verdict == Verdict::Undecided && V::type_is_leaf()) {
+            self.visit(value);
+        } else if verdict == Verdict::Undecided {
+            // Within another ephemeron's value, it depends on this key alone, which keeps more.
+            let outer = self.depend_on(Some(key));
+            self.visit(value);
+            self.depend_on(outer);
+        }
+        verdict != Verdict::Dead
+    }
+
+    fn depend_on(&mut self, key: Option<RawHandle>) -> Option<RawHandle> {
+        if let Purpose::Collect(buffer) = &mut self.purpose { buffer.depend_on(key) } else { None }
+    }
+
+    /// Whether all that has been scanned so far could be read.
+    pub(crate) fn completeness(&self) -> Result<(), Error> {
+        self.unreadable.map_or(Ok(()), |type_name| Err(Error::Unreadable { type_name }))
+    }
+
     /// Hands every handle reported so far to the sink.
     #[inline]
     pub(crate) fn flush(&mut self) {
@@ -262,8 +231,7 @@ impl<'a> Tracer<'a> {
     /// Ends the scan, and gives the bytes of buffers reported unless something was left out.
     pub(crate) fn finish(mut self) -> Result<usize, Error> {
         self.flush();
-        self.unreadable
-            .map_or(Ok(self.buffer_bytes), |type_name| Err(Error::Unreadable { type_name }))
+        self.completeness().map(|()| self.buffer_bytes)
     }
 
     #[inline]
@@ -287,7 +255,7 @@ impl<'a> Tracer<'a> {
     pub(crate) fn measure(&mut self, scan: impl FnOnce(&mut Self)) {
         let (unreadable, outer) = (self.unreadable, mem::take(&mut self.mutability));
         scan(self);
-        let Mutability { cells, unseen, buffers } = self.mutability;
+        let Mutability { cells, unseen, buffers, .. } = self.mutability;
         self.mutability =
             Mutability { buffers: outer.buffers || cells || unseen || buffers, ..outer };
         self.unreadable = unreadable;
@@ -382,6 +350,8 @@ impl<'a> Tracer<'a> {
             return;
         }
         self.meet_unseen();
+        // It is scanned only once, so it cannot depend on the key of the first ephemeron to hold it.
+        self.depend_on(None);
         if sole {
             // SAFETY: the only pointer to `target` owns it, just as a box would.
             unsafe { self.descend(move |tracer| target.scan(tracer)) };

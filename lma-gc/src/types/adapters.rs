@@ -19,7 +19,13 @@ pub struct Traced<T>(T);
 
 /// Describes the adapter `A` under the name of the type `T` that it wraps.
 const fn describe<A: 'static, T>(shape: Shape) -> Descriptor {
-    Descriptor { name: type_name::<T>, id: TypeId::of::<A>(), layout: Layout::new::<A>(), shape }
+    Descriptor {
+        name: type_name::<T>,
+        id: TypeId::of::<A>(),
+        layout: Layout::new::<A>(),
+        stable: false,
+        shape,
+    }
 }
 
 impl<T> Trace for Skipped<T> {

@@ -92,7 +92,7 @@ impl<T: ?Sized> Lock for RefCell<T> {
 }
 
 #[cfg(feature = "std")]
-fn despite_poison<G>(attempt: TryLockResult<G>) -> Option<G> {
+pub(super) fn despite_poison<G>(attempt: TryLockResult<G>) -> Option<G> {
     match attempt {
         Ok(guard) => Some(guard),
         Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),

@@ -9,6 +9,7 @@ pub struct Contents {
     has_handle_slots: bool,
     may_own_buffers: bool,
     has_cells: bool,
+    is_stable: bool,
 }
 
 impl Contents {
@@ -18,10 +19,15 @@ impl Contents {
         has_handle_slots: false,
         may_own_buffers: false,
         has_cells: false,
+        is_stable: false,
     };
     /// A handle.
     pub const HANDLE: Self =
         Self { may_hold_handles: true, has_handle_slots: true, ..Self::NOTHING };
+    /// A handle that scanners do not report. Like any other, it belongs in the topology.
+    pub const WEAK_HANDLE: Self = Self { may_hold_handles: true, ..Self::NOTHING };
+    /// Something that must keep its address.
+    pub const STABLE: Self = Self { is_stable: true, ..Self::NOTHING };
     /// Memory outside the heap.
     pub const BUFFERS: Self = Self { may_own_buffers: true, ..Self::NOTHING };
     /// Anything.
@@ -34,7 +40,18 @@ impl Contents {
             has_handle_slots: self.has_handle_slots || other.has_handle_slots,
             may_own_buffers: self.may_own_buffers || other.may_own_buffers,
             has_cells: self.has_cells || other.has_cells,
+            is_stable: self.is_stable || other.is_stable,
         }
+    }
+
+    /// The summary of these contents behind a pointer, where moving their holder leaves them in place.
+    pub const fn elsewhere(self) -> Self {
+        Self { is_stable: false, ..self }
+    }
+
+    /// Whether a value may be moved while it is in the heap.
+    pub const fn is_relocatable(self) -> bool {
+        !self.is_stable
     }
 
     /// The summary of a cell or lock with these contents.

@@ -47,7 +47,20 @@ leaf!([T] *const T => Shape::Scalar(Scalar::Pointer));
 leaf!([T] *mut T => Shape::Scalar(Scalar::Pointer));
 leaf!([T] core::ptr::NonNull<T> => Shape::Scalar(Scalar::Pointer));
 
-leaf!(FIELDLESS => (), PhantomPinned);
+leaf!(FIELDLESS => ());
+
+impl Trace for PhantomPinned {
+    #[inline]
+    fn trace(&self, _: &mut Tracer<'_>) {}
+    made_of!();
+}
+
+// SAFETY: it has no parts.
+unsafe impl Managed for PhantomPinned {
+    const DESCRIPTOR: &'static Descriptor = &Descriptor::of::<Self>(FIELDLESS).stable(true);
+    holds!(only Contents::STABLE);
+}
+
 leaf!([T: ?Sized] PhantomData<T> => FIELDLESS);
 
 leaf!(Shape::Opaque =>

@@ -23,9 +23,9 @@ macro_rules! holds {
     };
     (indirectly $($part:ty),*) => {
         type Storage = $crate::types::Whole;
-        const OUTLINE: $crate::types::Contents = $crate::types::Contents::BUFFERS$(.and(<$part>::OUTLINE))*;
+        const OUTLINE: $crate::types::Contents = $crate::types::Contents::BUFFERS$(.and(<$part>::OUTLINE.elsewhere()))*;
         const INLINE: $crate::types::Contents = Self::OUTLINE;
-        const CONTENTS: $crate::types::Contents = $crate::types::Contents::BUFFERS$(.and(<$part>::CONTENTS))*;
+        const CONTENTS: $crate::types::Contents = $crate::types::Contents::BUFFERS$(.and(<$part>::CONTENTS.elsewhere()))*;
     };
 }
 
@@ -99,6 +99,9 @@ mod object;
 mod pointers;
 mod record;
 mod storage;
+mod weak;
+#[cfg(feature = "std")]
+mod weak_map;
 
 use lma_layout::{Descriptor, Field};
 
@@ -110,6 +113,9 @@ pub(crate) use object::{Kind, Stored};
 pub use object::{Object, Unsplit};
 pub use record::{FieldVisitor, Fields, FieldsMut, RawView, RawViewMut, Record, View, ViewMut};
 pub use storage::{Split, Storage, Whole};
+pub use weak::{Ephemeron, Weak};
+#[cfg(feature = "std")]
+pub use weak_map::WeakMap;
 
 use crate::trace::Targets;
 use crate::{Trace, Tracer};

@@ -3,6 +3,7 @@
 use core::alloc::Layout;
 use core::any::{Any, TypeId, type_name};
 use core::mem::needs_drop;
+use core::ops::Range;
 use core::ptr::{self, NonNull};
 
 use lma_layout::{Column, Descriptor, Link, Shape};
@@ -27,6 +28,10 @@ pub trait Object: Sealed + 'static {
     /// Whether this stands for objects of every type.
     #[doc(hidden)]
     const IS_ANY: bool = false;
+
+    /// Whether the buffers in the payloads of such objects are measured page by page.
+    #[doc(hidden)]
+    const HAS_PAYLOAD_BUFFERS: bool = false;
 
     /// What such an object may hold.
     #[doc(hidden)]
@@ -76,6 +81,8 @@ pub unsafe trait Unsplit: Object {
 
 type Scan = unsafe fn(&[NonNull<u8>], &mut Tracer<'_>);
 
+type ScanElements = unsafe fn(NonNull<u8>, Range<usize>, &mut Tracer<'_>);
+
 /// The type of an object, with the type erased: what a page needs in order to look after it.
 pub(crate) struct Kind {
     pub descriptor: &'static Descriptor,
@@ -92,6 +99,10 @@ pub(crate) struct Kind {
     pub owns_buffers: bool,
     /// Whether shared access passes the barrier too.
     pub records_reads: bool,
+    pub relocatable: bool,
+    /// For a slice that may hold handles: scans those of its elements that are in a range.
+    pub scan_elements: Option<ScanElements>,
+    pub element_size: usize,
 }
 
 /// A type that objects really have.
@@ -124,6 +135,7 @@ impl Object for dyn Any {
 impl<T: Managed> Object for T {
     const TARGET: Option<Link> = Some(link::<T>);
     const HOLDS: Contents = T::CONTENTS;
+    const HAS_PAYLOAD_BUFFERS: bool = T::DESCRIPTOR.is_split() && T::CONTENTS.may_own_buffers();
     const STRIDES: Option<Strides> = Some(Strides {
         topology: T::DESCRIPTOR.column(Column::Topology).size(),
         payload: T::DESCRIPTOR.column(Column::Payload).size(),
@@ -147,7 +159,7 @@ impl<T: Managed> Stored for T {
     const KIND: &'static Kind = &{
         let (contents, split) = (T::CONTENTS, T::DESCRIPTOR.is_split());
         let scanned = contents.may_hold_handles() || (contents.may_own_buffers() && !split);
-        let measured = split && contents.may_own_buffers();
+        let measured = T::HAS_PAYLOAD_BUFFERS;
         Kind {
             descriptor: T::DESCRIPTOR,
             scan: if scanned { Some(scan_parts::<T, true>) } else { None },
@@ -156,6 +168,9 @@ impl<T: Managed> Stored for T {
             first_edge: first_edge(T::DESCRIPTOR),
             owns_buffers: contents.may_own_buffers(),
             records_reads: contents.has_cells(),
+            relocatable: contents.is_relocatable(),
+            scan_elements: None,
+            element_size: 0,
         }
     };
 }
@@ -221,6 +236,7 @@ macro_rules! slice_object {
                     name: type_name::<Self>,
                     id: TypeId::of::<Self>(),
                     layout: Layout::new::<SliceHeader<$element>>(),
+                    stable: false,
                     shape: Shape::Slice { element: link::<$element> },
                 },
                 scan: if <$element as Managed>::CONTENTS.is_empty() { None } else { Some(scan_slices::<$element>) },
@@ -229,6 +245,9 @@ macro_rules! slice_object {
                 first_edge: 0,
                 owns_buffers: <$element as Managed>::CONTENTS.may_own_buffers(),
                 records_reads: <$element as Managed>::CONTENTS.has_cells(),
+                relocatable: <$element as Managed>::CONTENTS.is_relocatable(),
+                scan_elements: if Self::HOLDS.may_hold_handles() { Some(scan_elements::<$element>) } else { None },
+                element_size: size_of::<$element>(),
             };
         }
     };
@@ -247,11 +266,23 @@ unsafe fn elements<T: Managed>(topology: NonNull<u8>) -> *mut [T] {
 
 unsafe fn scan_slices<T: Managed>(slices: &[NonNull<u8>], tracer: &mut Tracer<'_>) {
     for &slice in slices {
-        // SAFETY: the conditions are those that `Kind` states, and they pass on to the elements.
-        unsafe {
-            for element in &*elements::<T>(slice) {
-                T::scan_field(super::address(element), tracer);
-            }
+        // SAFETY: the conditions are those that `Kind` states.
+        unsafe { scan_elements::<T>(slice, 0..usize::MAX, tracer) };
+    }
+}
+
+#[inline]
+unsafe fn scan_elements<T: Managed>(
+    slice: NonNull<u8>,
+    range: Range<usize>,
+    tracer: &mut Tracer<'_>,
+) {
+    // SAFETY: the conditions are those that `Kind` states, and they pass on to the elements.
+    unsafe {
+        let elements = &*elements::<T>(slice);
+        for element in elements.get(range.start..range.end.min(elements.len())).unwrap_or_default()
+        {
+            T::scan_field(super::address(element), tracer);
         }
     }
 }

@@ -144,6 +144,7 @@ impl Tables<'_> {
                 match reference.kind {
                     SlotKind::Strong => "STRONG",
                     SlotKind::Atomic => "ATOMIC",
+                    SlotKind::Weak => "WEAK",
                 },
                 if reference.nullable { "LMA_GC_SLOT_NULLABLE" } else { "0" },
                 reference.target.map_or("NULL", |target| &self.plan[target()].table),

@@ -32,6 +32,8 @@ pub struct Slot<'a> {
     pub address: Option<*const u8>,
     /// The slot's description, unless a hand-written scanner reported it.
     pub reference: Option<Reference>,
+    /// In an ephemeron's value, the handle of its key. The slot counts only while that is alive.
+    pub key: Option<u64>,
     steps: &'a [Step],
 }
 

@@ -71,6 +71,8 @@ pub(super) struct Walk<'v> {
     shared: BTreeSet<(usize, TypeId)>,
     holds_references: BTreeMap<TypeId, bool>,
     guard_depth: usize,
+    /// The key of the ephemeron whose value is in hand.
+    key: Option<u64>,
 }
 
 impl<'v> Walk<'v> {
@@ -81,6 +83,7 @@ impl<'v> Walk<'v> {
             shared: BTreeSet::new(),
             holds_references: BTreeMap::new(),
             guard_depth: 0,
+            key: None,
         }
     }
 
@@ -213,7 +216,9 @@ impl<'v> Walk<'v> {
                     value.access = Access::Shared;
                 }
             }
-            Holding::Guarded => return self.scan_guarded(value, sequence).map(|()| None),
+            Holding::Guarded | Holding::Ephemeral => {
+                return self.scan_guarded(value, sequence).map(|()| None);
+            }
         }
         let mut parts = Vec::new();
         project(value, sequence, &mut |part| parts.push(part))
@@ -227,11 +232,19 @@ impl<'v> Walk<'v> {
         }
         self.guard_depth += 1;
         let mut outcome = Ok(());
-        let projected = project(value, sequence, &mut |part| {
+        let (outer_key, mut last_key) = (self.key, None);
+        let projected = project(value, sequence, &mut |part @ (_, Value { address, .. })| {
+            if matches!(sequence.holding, Holding::Ephemeral) {
+                self.key = last_key.or(outer_key);
+                // SAFETY: Every other part of such a sequence is a key, which is an 8-byte handle.
+                last_key =
+                    last_key.is_none().then(|| unsafe { address.cast::<u64>().read_unaligned() });
+            }
             if outcome.is_ok() {
                 outcome = self.scan(Parts::from_iter([part]));
             }
         });
+        self.key = outer_key;
         self.guard_depth -= 1;
         outcome?;
         projected.map_err(|Locked| self.locked(value.ty))
@@ -239,7 +252,7 @@ impl<'v> Walk<'v> {
 
     fn report(&mut self, bits: u64, address: Option<*const u8>, reference: Option<Reference>) {
         if bits != 0 {
-            (self.visit)(Slot { bits, address, reference, steps: &self.path });
+            (self.visit)(Slot { bits, address, reference, key: self.key, steps: &self.path });
         }
     }
 

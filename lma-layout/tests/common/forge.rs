@@ -44,6 +44,7 @@ pub fn bytes_named<T: 'static>(
         |(offset, name): (usize, &&'static str)| super::field::<u8>(name, offset, Column::Topology);
     let fields = Vec::leak(fields.iter().enumerate().map(field).collect());
     Box::leak(Box::new(Descriptor {
+        stable: false,
         name,
         id: TypeId::of::<T>(),
         layout: layout(fields.len(), 1),

@@ -163,6 +163,7 @@ pub struct Str;
 
 impl Described for Str {
     const DESCRIPTOR: &'static Descriptor = &Descriptor {
+        stable: false,
         name: || "str",
         id: std::any::TypeId::of::<str>(),
         ..*Slice::<u8>::DESCRIPTOR

@@ -27,7 +27,7 @@ impl Setup {
         stress: false,
         quota: None,
         soft_limit: None,
-        generation_bits: 31,
+        generation_bits: 30,
     };
     /// Safepoints run only full collections.
     pub const STOP_THE_WORLD: Self =
