@@ -51,7 +51,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// |---|---|---|
 /// | `split` | A struct | Keeps the fields that may hold handles in one column and the rest in another, which marking does not read. Objects are reached through views only, and the struct may not implement `Drop`. |
 /// | `bound = "T: Managed"` | A struct or enum | Replaces the inferred bounds. |
-/// | `crate = path` | A struct or enum | Names `lma_gc` where it is renamed or re-exported. |
+/// | `crate = path` | A struct or enum | Names `lma_gc` where it is renamed or re-exported. The generated `unsafe` code trusts what it finds there, so a module that only imitates the crate voids every guarantee. |
 /// | `skip` | A field | Any `'static` type that holds no handles. It is not scanned. |
 /// | `trace` | A field | Any `'static` type with a `Trace`, such as a hand-written one or a trait object's. |
 ///

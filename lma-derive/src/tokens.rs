@@ -47,6 +47,14 @@ pub fn mentions_lifetime(tokens: impl ToTokens, name: &Ident) -> bool {
     any(tokens.into_token_stream(), &|previous, ident| ident == name && is_punct(previous, '\''))
 }
 
+/// Whether there is a `!` anywhere in `tokens`.
+pub fn may_call_a_macro(tokens: &TokenStream) -> bool {
+    tokens.clone().into_iter().any(|token| match &token {
+        TokenTree::Group(group) => may_call_a_macro(&group.stream()),
+        _ => is_punct(Some(&token), '!'),
+    })
+}
+
 /// Makes `'static` each plain reference whose lifetime is missing or is not among `generics`.
 pub fn mend_references(ty: &TokenStream, generics: &Generics) -> TokenStream {
     let tokens: Vec<_> = ty.clone().into_iter().collect();

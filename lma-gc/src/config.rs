@@ -153,8 +153,8 @@ impl Config {
     /// and more than 64 count as 64.
     ///
     /// The others are started only while a large heap has enough to share out, from the global
-    /// allocator; one that cannot start costs only speed. Objects with an `Rc`, an `Arc`, a reference
-    /// or a hand-written scanner on the way to their handles are left to the collecting thread.
+    /// allocator; one that cannot start costs only speed. Objects with an `Rc`, an `Arc` or a reference to
+    /// anything but text, an ephemeron or a hand-written scanner are left to the collecting thread.
     #[cfg(feature = "std")]
     pub const fn markers(mut self, threads: usize) -> Self {
         self.markers = if threads > 64 { 64 } else { threads };

@@ -5,8 +5,8 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::Context;
-use crate::ast::Role;
-use crate::tokens::generated_at;
+use crate::ast::{Body, Role};
+use crate::tokens::{generated_at, may_call_a_macro};
 
 /// Fails unless the item has exactly the variants, fields and types that the derive saw, which a
 /// later attribute macro could change, and unless a split struct is without `Drop`.
@@ -30,6 +30,22 @@ pub(super) fn shape(cx: &Context<'_>) -> Option<TokenStream> {
         fn check_shape(&mut self) {
             #no_drop
             match *self { #(#arms)* }
+        }
+    })
+}
+
+/// Fails if a macro in the type of a struct's field expands to `Self`. The accessors repeat that type
+/// where `Self` is a view, so it is tried in a function, where `Self` means nothing.
+pub(super) fn hidden_self(cx: &Context<'_>) -> Option<TokenStream> {
+    let Body::Struct(fields) = &cx.item.body else { return None };
+    let Context { parameters, predicates, .. } = cx;
+    let types: Vec<_> =
+        fields.iter().map(|field| &field.ty).filter(|ty| may_call_a_macro(ty)).collect();
+    (!types.is_empty()).then(|| {
+        quote! {
+            fn __pass_self_to_the_macro_as_an_argument<#parameters>() where #predicates {
+                #(let _: __lma::Exactly<#types>;)*
+            }
         }
     })
 }

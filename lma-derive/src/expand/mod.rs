@@ -2,8 +2,9 @@
 //!
 //! Every path goes through `__lma`, the runtime's hidden module, every local name starts with `__`,
 //! and no method call needs an implicit borrow, which a user's trait could forestall. So nothing in
-//! the user's scope can change the meaning. The `unsafe` code rests on one fact: the item has exactly
-//! the fields and types that the derive saw, which `checks::shape` has the compiler prove.
+//! the user's scope can change the meaning. The `unsafe` code rests on two facts, which `checks` has
+//! the compiler prove: the item has exactly the fields and types that the derive saw, and those types
+//! mean the same wherever they are repeated.
 
 mod checks;
 mod descriptor;
@@ -44,6 +45,7 @@ pub fn item(item: &Item<'_>) -> TokenStream {
     let field_types = item.fields().into_iter().map(Field::as_managed);
     let (descriptor, shape_check) = (descriptor::expression(&cx), checks::shape(&cx));
     let (skip_checks, generic_skip_checks) = checks::skipped_fields(&cx);
+    let self_check = checks::hidden_self(&cx);
     let (scanner, views) = (scanner::methods(&cx), views::items(&cx));
     let krate = item.options.krate.as_ref().map_or_else(|| quote!(::lma_gc), |path| quote!(#path));
     let stable = item.options.stable.then(|| quote!(__lma::Contents::STABLE,));
@@ -72,6 +74,7 @@ pub fn item(item: &Item<'_>) -> TokenStream {
             }
 
             #views
+            #self_check
             #skip_checks
         };
     }

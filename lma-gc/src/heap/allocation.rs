@@ -1,6 +1,6 @@
 //! Making objects.
 
-use core::mem;
+use core::mem::{self, ManuallyDrop};
 use core::ptr::{self, NonNull};
 
 use super::{FitsIn, Heap, Sharing};
@@ -18,32 +18,27 @@ impl<S: Sharing> Heap<S> {
     /// Moves `value` into the heap.
     #[inline(always)]
     #[track_caller]
-    pub fn alloc<T: Managed + FitsIn<S>>(&self, mut value: T) -> Gc<T> {
+    pub fn alloc<T: Managed + FitsIn<S>>(&self, value: T) -> Gc<T> {
         if const { size_of::<T>() <= 64 && !T::CONTENTS.may_own_buffers() } {
             return self.alloc_small(value);
         }
-        // SAFETY: the value is forgotten if this succeeds.
-        let gc = or_raise(unsafe { self.store(&mut value) });
-        mem::forget(value);
-        gc
+        let (vacancy, buffers) = or_raise(self.vacancy_for(&value));
+        // SAFETY: the slot is vacant and for a `T`.
+        unsafe { self.fill(vacancy, value, buffers) }
     }
 
     /// Leaves all that is rare to one last call, so that the caller need keep nothing in its frame.
     #[inline(always)]
     #[track_caller]
-    fn alloc_small<T: Managed + FitsIn<S>>(&self, mut value: T) -> Gc<T> {
+    fn alloc_small<T: Managed + FitsIn<S>>(&self, value: T) -> Gc<T> {
         let format = &const { Format::of::<T>() };
         let mut targets = self.targets();
         targets.otherwise = |_, _| false;
         if targets.survey(&value).is_ok()
             && let Some(vacancy) = self.allocator.take_quickly(format)
         {
-            // SAFETY: the slot is vacant and for a `T`, and the value is forgotten.
-            unsafe {
-                T::Storage::write(&mut value, vacancy.address);
-                mem::forget(value);
-                return self.publish(vacancy, format, 0);
-            }
+            // SAFETY: the slot is vacant and for a `T`.
+            return unsafe { self.fill(vacancy, value, 0) };
         }
         core::hint::cold_path();
         self.alloc_slowly(value)
@@ -58,13 +53,10 @@ impl<S: Sharing> Heap<S> {
 
     /// Like [`alloc`](Self::alloc), but hands the value back on failure.
     #[inline]
-    pub fn try_alloc<T: Managed + FitsIn<S>>(&self, mut value: T) -> Result<Gc<T>, AllocError<T>> {
-        // SAFETY: the value is forgotten if this succeeds.
-        match unsafe { self.store(&mut value) } {
-            Ok(gc) => {
-                mem::forget(value);
-                Ok(gc)
-            }
+    pub fn try_alloc<T: Managed + FitsIn<S>>(&self, value: T) -> Result<Gc<T>, AllocError<T>> {
+        match self.vacancy_for(&value) {
+            // SAFETY: the slot is vacant and for a `T`.
+            Ok((vacancy, buffers)) => Ok(unsafe { self.fill(vacancy, value, buffers) }),
             Err(error) => Err(AllocError { error, value }),
         }
     }
@@ -103,13 +95,10 @@ impl<S: Sharing> Heap<S> {
         };
         // SAFETY: nothing has been written to the slot.
         unsafe { unborn.vacancy.announce(S::SHARED) };
-        let mut value = make(handle_of(unborn.vacancy));
+        let value = make(handle_of(unborn.vacancy));
         let buffers = self.targets().admit(&value)?;
-        // SAFETY: the slot is vacant and for a `T`, and the value is forgotten.
-        unsafe { T::Storage::write(&mut value, unborn.vacancy.address) };
-        mem::forget(value);
-        // SAFETY: the object has been written.
-        Ok(unsafe { self.publish(unborn.keep(), format, buffers) })
+        // SAFETY: the slot is vacant and for a `T`.
+        Ok(unsafe { self.fill(unborn.keep(), value, buffers) })
     }
 
     /// Copies `text` into the heap.
@@ -189,18 +178,24 @@ impl<S: Sharing> Heap<S> {
         Ok(unsafe { self.publish(unborn.keep(), format, buffers) })
     }
 
+    /// A slot for `value`, and the bytes of the buffers that it owns.
+    #[inline(always)]
+    fn vacancy_for<T: Managed>(&self, value: &T) -> Result<(Vacancy, usize), Error> {
+        let buffers = self.targets().admit(value)?;
+        Ok((self.vacancy(&const { Format::of::<T>() })?, buffers))
+    }
+
     /// # Safety
     ///
-    /// If this succeeds, the caller must forget `value`.
+    /// The slot must be vacant, and be for a `T`.
     #[inline(always)]
-    unsafe fn store<T: Managed>(&self, value: &mut T) -> Result<Gc<T>, Error> {
-        let format = &const { Format::of::<T>() };
-        let buffers = self.targets().admit(value)?;
-        let vacancy = self.vacancy(format)?;
-        // SAFETY: the slot is vacant and for a `T`, and the caller forgets the value.
+    unsafe fn fill<T: Managed>(&self, vacancy: Vacancy, value: T, buffers: usize) -> Gc<T> {
+        // Moving it after the copy, even into `forget`, would assert that its boxes are unique.
+        let mut value = ManuallyDrop::new(value);
+        // SAFETY: the caller's promise, and the value is not used again.
         unsafe {
-            T::Storage::write(value, vacancy.address);
-            Ok(self.publish(vacancy, format, buffers))
+            T::Storage::write(&mut value, vacancy.address);
+            self.publish(vacancy, &const { Format::of::<T>() }, buffers)
         }
     }
 
@@ -266,7 +261,7 @@ struct Unborn<'h> {
 impl Unborn<'_> {
     #[inline(always)]
     fn keep(self) -> Vacancy {
-        mem::ManuallyDrop::new(self).vacancy
+        ManuallyDrop::new(self).vacancy
     }
 }
 

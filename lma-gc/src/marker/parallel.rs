@@ -144,8 +144,8 @@ struct Round<'a> {
 }
 
 // SAFETY: entries are only read. A worklist, the pages that hash to it and their objects are used by
-// one marker. Those objects are self-contained, so scanning them reads their own memory and runs
-// no foreign code, while their owner waits.
+// one marker. Those objects are self-contained, so scanning them runs no foreign code and
+// writes only to their own memory, while their owner waits.
 unsafe impl Sync for Round<'_> {}
 
 struct Outcome {
@@ -216,6 +216,7 @@ impl Round<'_> {
                 break;
             }
         }
+        tracer.completeness().expect("what is self-contained can always be read");
         shares[index].absorb(worklist.take());
         shares[index].absorb(set_aside);
         Outcome { scanned_bytes: batch.scanned_bytes, buffer_bytes: tracer.take_buffer_bytes() }

@@ -56,9 +56,14 @@ pub(crate) struct Page {
     pub watched: [Membership; 2],
     /// The link of the marker's queue.
     pub next_queued: Cell<Option<PageRef>>,
+    /// A shared heap uses `pending` and the bitmaps as atomics, which 32-bit x86 aligns further.
+    align: [WordAligned; 0],
     /// One bit for each bitmap word that may have a pending object.
     pub pending: Cell<u64>,
 }
+
+#[repr(align(8))]
+struct WordAligned;
 
 #[derive(Default)]
 pub(crate) struct Membership {
@@ -124,6 +129,7 @@ impl PageRef {
                 next: Cell::new(None),
                 watched: Default::default(),
                 next_queued: Cell::new(None),
+                align: [],
                 pending: Cell::new(format.idle_pending()),
             });
             page.bitmap_start(0).write_bytes(0, BITMAPS * page.words());

@@ -7,15 +7,19 @@
 use alloc::boxed::Box;
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
-use core::any::type_name;
 use core::mem::{self, ManuallyDrop};
 use core::ptr;
 
 use lma_layout::Access;
 
-use super::Tracer;
+use super::{Trace, Tracer};
 
 type Task<'a> = Box<dyn FnOnce(&mut Tracer<'_>) + 'a>;
+
+/// Anything, kept only to be dropped.
+trait Pinned {}
+
+impl<T> Pinned for T {}
 
 /// One call of `Tracer::visit`. Borrows are good only within it.
 #[derive(Clone, Copy, Default)]
@@ -49,9 +53,11 @@ impl Drop for Backlog {
 struct Store {
     /// A stack, whose lifetimes have been erased.
     tasks: Vec<(Access, Task<'static>)>,
+    /// Weak pointers, likewise, which keep the addresses of the counted from being used again.
+    pins: Vec<Box<dyn Pinned>>,
     counted: BTreeSet<usize>,
-    /// Scope, address, size and type: a struct and its first field share an address.
-    borrowed: BTreeSet<(u64, usize, usize, &'static str)>,
+    /// Scope, address, size and scanner: a struct and its first field share an address.
+    borrowed: BTreeSet<(u64, usize, usize, usize)>,
 }
 
 impl Store {
@@ -141,14 +147,31 @@ impl Backlog {
     }
 
     /// Whether this is the first time for the target of an `Rc` or `Arc`.
-    pub fn meets_counted<T: ?Sized>(&mut self, target: &T) -> bool {
-        self.store().counted.insert(ptr::from_ref(target).addr())
+    ///
+    /// # Safety
+    ///
+    /// `downgrade` must give a `Weak`, which may be dropped after what its target borrows.
+    pub unsafe fn meets_counted<T: ?Sized, W>(
+        &mut self,
+        target: &T,
+        downgrade: impl FnOnce() -> W,
+    ) -> bool {
+        let is_first = self.store().counted.insert(ptr::from_ref(target).addr());
+        // Only within a visit can it be a temporary of a hand-written scanner.
+        if is_first && self.scope.id != 0 {
+            let pin: Box<dyn Pinned + '_> = Box::new(downgrade());
+            // SAFETY: only the lifetime changes, and dropping a `Weak` never touches its target.
+            let pin = unsafe { mem::transmute::<Box<dyn Pinned + '_>, Box<dyn Pinned>>(pin) };
+            self.store().pins.push(pin);
+        }
+        is_first
     }
 
     /// Whether this is the first time in this scope for the target of a reference.
-    pub fn meets_borrowed<T: ?Sized>(&mut self, target: &T) -> bool {
-        let address = ptr::from_ref(target).addr();
-        let key = (self.scope.id, address, size_of_val(target), type_name::<T>());
-        self.store().borrowed.insert(key)
+    pub fn meets_borrowed<T: Trace + ?Sized>(&mut self, target: &T) -> bool {
+        let (address, size) = (ptr::from_ref(target).addr(), size_of_val(target));
+        let key = (self.scope.id, address, size, target.scanner_address());
+        // Nothing tells values without a size apart, and they hold no reference to make a cycle.
+        size == 0 || self.store().borrowed.insert(key)
     }
 }

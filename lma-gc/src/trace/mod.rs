@@ -95,6 +95,12 @@ pub trait Trace {
     fn is_leaf(&self) -> bool {
         false
     }
+
+    /// Equal only for values that the same code scans, even behind `dyn`. A type's name is not.
+    #[doc(hidden)]
+    fn scanner_address(&self) -> usize {
+        (Self::trace as *const ()).addr()
+    }
 }
 
 impl<T: ?Sized> Trace for Gc<T> {

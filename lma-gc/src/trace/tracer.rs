@@ -340,9 +340,15 @@ impl<'a> Tracer<'a> {
     /// # Safety
     ///
     /// As for [`Trace::scan`] on the pointer. If it is `sole`, no other may lead to `target`.
+    /// `downgrade` must give a `Weak` of it.
     #[cfg(feature = "alloc")]
-    pub(crate) unsafe fn scan_counted<T>(&mut self, target: &T, owners: usize, sole: bool)
-    where
+    pub(crate) unsafe fn scan_counted<T, W>(
+        &mut self,
+        target: &T,
+        owners: usize,
+        sole: bool,
+        downgrade: impl FnOnce() -> W,
+    ) where
         T: Trace + ?Sized,
     {
         self.report_buffer((size_of_val(target) + 2 * size_of::<usize>()) / owners);
@@ -356,7 +362,9 @@ impl<'a> Tracer<'a> {
             // SAFETY: the only pointer to `target` owns it, just as a box would.
             unsafe { self.descend(move |tracer| target.scan(tracer)) };
         } else if owners == 1
-            || matches!(self.purpose, Purpose::Collect(_)) && self.backlog.meets_counted(target)
+            || matches!(self.purpose, Purpose::Collect(_))
+                // SAFETY: the caller's promise.
+                && unsafe { self.backlog.meets_counted(target, downgrade) }
         {
             // SAFETY: the caller's promise covers what the pointer points to.
             unsafe { self.descend_shared(target) };

@@ -121,7 +121,8 @@ macro_rules! counted {
         impl<T: Trace + ?Sized> Trace for $pointer<T> {
             scanner!(|pointer, tracer| {
                 let sole = pointer.is_sole(tracer.access());
-                tracer.scan_counted::<T>(pointer, $pointer::strong_count(pointer), sole);
+                let owners = $pointer::strong_count(pointer);
+                tracer.scan_counted::<T, _>(pointer, owners, sole, || $pointer::downgrade(pointer));
             });
         }
 

@@ -20,7 +20,7 @@ pub unsafe trait Storage<T> {
     ///
     /// # Safety
     ///
-    /// `slot` must be a free slot for a `T`, and the caller must forget `value`.
+    /// `slot` must be a free slot for a `T`, and `value` must never be moved or dropped after.
     unsafe fn write(value: &mut T, slot: Address);
 
     /// Scans the fields that lie in `column`, touching no other.

@@ -150,6 +150,10 @@ mod unreadable_payloads {
                 assert_eq!(unsafe { libc::mprotect(payload.as_ptr().cast(), PAGE, access) }, 0);
             }
         };
+        // A loan counts as a change, after which buffers are measured once more.
+        if heap.stats().buffer_bytes > 0 {
+            heap.collect_with(&head);
+        }
         protect(libc::PROT_NONE);
         heap.collect_with(&head);
         protect(libc::PROT_READ | libc::PROT_WRITE);
@@ -167,7 +171,6 @@ mod unreadable_payloads {
     fn a_collection_does_not_read_buffers_that_it_has_measured_before() {
         let mut heap = Heap::new();
         let head = list(&heap, &"x".repeat(100));
-        heap.collect_with(&head);
         collect_unable_to_read_payloads(&mut heap, head);
         assert_eq!(heap.stats().buffer_bytes, 20 * 100);
     }
