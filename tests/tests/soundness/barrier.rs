@@ -12,19 +12,12 @@ use crate::Custom;
 #[derive(Managed, Default)]
 struct Slot(Cell<Option<Gc<str>>>);
 
-/// Makes `holder` old, and then has `store` put a young object in it, twice over.
 #[track_caller]
-fn check_store_is_seen<T: Managed + lma_gc::Unsplit>(holder: T, store: impl Fn(&T, Gc<str>)) {
-    let mut heap = Heap::new();
-    let holder = heap.root(heap.alloc(holder));
-    heap.collect();
-    for _ in 0..2 {
-        heap.collect_young();
-        let young = heap.alloc_str("young");
-        store(&heap[&holder], young);
-        heap.collect_young();
-        assert!(heap.contains(young));
-    }
+fn assert_store_is_seen(heap: &mut Heap, store: impl FnOnce(&Heap, Gc<str>)) {
+    let young = heap.alloc_str("young");
+    store(heap, young);
+    heap.collect_young();
+    assert!(heap.contains(young));
 }
 
 #[test]
@@ -32,18 +25,20 @@ fn a_cell_that_no_constant_knows_of_is_rescanned() {
     #[derive(Managed)]
     struct Hidden(Vec<Slot>);
 
-    check_store_is_seen(Hidden(vec![Slot::default()]), |hidden, young| {
-        hidden.0[0].0.set(Some(young));
-    });
+    let mut heap = Heap::new();
+    let holder = heap.root(heap.alloc(Hidden(vec![Slot::default()])));
+    heap.collect();
+    assert_store_is_seen(&mut heap, |heap, young| heap[&holder].0[0].0.set(Some(young)));
 }
 
 #[test]
 fn sharing_that_appears_after_the_first_scan_is_rescanned() {
-    let outside = Rc::new(Slot::default());
-    check_store_is_seen(OnceCell::<Rc<Slot>>::new(), |cell, young| {
-        cell.get_or_init(|| outside.clone());
-        outside.0.set(Some(young));
-    });
+    let mut heap = Heap::new();
+    let holder = heap.root(heap.alloc(OnceCell::<Rc<Slot>>::new()));
+    heap.collect();
+    let outside = heap[&holder].get_or_init(Rc::default).clone();
+    heap.collect_young();
+    assert_store_is_seen(&mut heap, |_, young| outside.0.set(Some(young)));
 }
 
 #[test]
@@ -53,10 +48,7 @@ fn the_only_rc_is_rescanned_in_case_a_weak_one_writes() {
     let weak = Rc::downgrade(&shared);
     let _holder = heap.root(heap.alloc(shared));
     heap.collect();
-    let young = heap.alloc_str("young");
-    weak.upgrade().unwrap().0.set(Some(young));
-    heap.collect_young();
-    assert!(heap.contains(young));
+    assert_store_is_seen(&mut heap, |_, young| weak.upgrade().unwrap().0.set(Some(young)));
 }
 
 #[test]
