@@ -6,6 +6,7 @@
 use std::hint::black_box;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
+use std::thread;
 
 use crate::Timed;
 use crate::random::Random;
@@ -37,17 +38,46 @@ pub trait Trees: Default {
 }
 
 pub(crate) fn trees<T: Trees>(max_depth: usize) -> Timed {
+    beside_kept_tree(max_depth, |trees: &mut T| share_of_trees(trees, max_depth, 0, 1))
+}
+
+/// Trees in a heap that the whole process shares. Each value is one thread's way into it.
+pub trait SharedTrees: Trees {
+    /// Lets other threads collect while this one waits.
+    fn blocking(&mut self, wait: impl FnOnce() -> u64) -> u64;
+}
+
+/// The work of [`trees`], with the short-lived trees dealt out among new threads.
+pub(crate) fn threads<T: SharedTrees>(max_depth: usize, threads: usize) -> Timed {
+    let work = |index| share_of_trees(&mut T::default(), max_depth, index, threads);
+    let fork_and_join = || {
+        thread::scope(|scope| {
+            let all: Vec<_> = (0..threads).map(|index| scope.spawn(move || work(index))).collect();
+            all.into_iter().map(|thread| thread.join().expect("a thread has panicked")).sum()
+        })
+    };
+    beside_kept_tree(max_depth, |trees: &mut T| trees.blocking(fork_and_join))
+}
+
+/// Stretches the heap, and then keeps a tree while `work` runs.
+fn beside_kept_tree<T: Trees>(max_depth: usize, work: impl FnOnce(&mut T) -> u64) -> Timed {
     let mut trees = leak(T::default());
     Timed::run(|| {
-        let mut nodes = trees.short_lived(max_depth + 1);
+        let stretch = trees.short_lived(max_depth + 1);
         trees.keep(max_depth);
-        for depth in (MIN_DEPTH..=max_depth).step_by(2) {
-            for _ in 0..1_usize << (max_depth - depth + MIN_DEPTH) {
-                nodes += trees.short_lived(depth);
-            }
-        }
-        nodes + trees.count_kept()
+        stretch + work(&mut trees) + trees.count_kept()
     })
+}
+
+/// Builds one of `shares` shares of the short-lived trees of each depth.
+fn share_of_trees(trees: &mut impl Trees, max_depth: usize, index: usize, shares: usize) -> u64 {
+    let mut nodes = 0;
+    for depth in (MIN_DEPTH..=max_depth).step_by(2) {
+        for _ in (index..1 << (max_depth - depth + MIN_DEPTH)).step_by(shares) {
+            nodes += trees.short_lived(depth);
+        }
+    }
+    nodes
 }
 
 /// Complete binary trees whose nodes hold two references and two `i32`s.
@@ -191,7 +221,7 @@ pub(crate) fn walk_tree<T: SumTree>(nodes: usize, laps: usize) -> Timed {
     Timed::run(|| (0..laps).map(|_| black_box(&tree).sum()).fold(0, u64::wrapping_add))
 }
 
-fn batches(len: usize) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn batches(len: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len).step_by(BATCH).map(move |start| start..len.min(start + BATCH))
 }
 
@@ -201,6 +231,6 @@ fn mix(checksum: u64, value: u64) -> u64 {
 }
 
 /// Tearing a heap down is not measured, so it would only make runs longer.
-fn leak<T>(heap: T) -> ManuallyDrop<T> {
+pub(crate) fn leak<T>(heap: T) -> ManuallyDrop<T> {
     ManuallyDrop::new(heap)
 }

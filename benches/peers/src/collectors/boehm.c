@@ -1,9 +1,11 @@
 /* The worker for the Boehm collector. It mirrors workloads.rs, as the checksums confirm. */
 
-#define GC_THREADS /* Declares GC_set_markers_count. */
+#define GC_THREADS /* Makes pthread_create register its thread with the collector. */
 #include <gc.h>
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +48,7 @@ static void *out_of_memory(size_t bytes)
     exit(EXIT_FAILURE);
 }
 
-/* trees */
+/* trees and threads */
 
 typedef struct Tree
 {
@@ -72,17 +74,65 @@ static uint64_t count(const Tree *tree)
     return 1 + (tree->left ? count(tree->left) : 0) + (tree->right ? count(tree->right) : 0);
 }
 
-static Timed trees(size_t max_depth)
+typedef struct
+{
+    size_t max_depth, index, shares;
+    pthread_t thread;
+    uint64_t nodes;
+} Share;
+
+static void *share_of_trees(void *argument)
+{
+    Share *share = argument;
+    uint64_t nodes = 0;
+    for (size_t depth = MIN_DEPTH; depth <= share->max_depth; depth += 2)
+    {
+        size_t rounds = (size_t)1 << (share->max_depth - depth + MIN_DEPTH);
+        for (size_t i = share->index; i < rounds; i += share->shares)
+        {
+            nodes += count(bottom_up(depth, sizeof(Tree)));
+        }
+    }
+    share->nodes = nodes;
+    return NULL;
+}
+
+static uint64_t fork_and_join(size_t max_depth, size_t threads)
+{
+    Share shares[threads];
+    for (size_t i = 0; i < threads; i++)
+    {
+        shares[i] = (Share){.max_depth = max_depth, .index = i, .shares = threads};
+        if (pthread_create(&shares[i].thread, NULL, share_of_trees, &shares[i]) != 0)
+        {
+            fputs("boehm: cannot start a thread\n", stderr);
+            exit(EXIT_FAILURE);
+        }
+    }
+    uint64_t nodes = 0;
+    for (size_t i = 0; i < threads; i++)
+    {
+        pthread_join(shares[i].thread, NULL);
+        nodes += shares[i].nodes;
+    }
+    return nodes;
+}
+
+/* With no further threads, the main one does all the work. */
+static Timed trees(size_t max_depth, size_t threads)
 {
     double start = now();
     uint64_t nodes = count(bottom_up(max_depth + 1, sizeof(Tree)));
     Tree *kept = bottom_up(max_depth, sizeof(Tree));
-    for (size_t depth = MIN_DEPTH; depth <= max_depth; depth += 2)
+    if (threads == 0)
     {
-        for (size_t i = (size_t)1 << (max_depth - depth + MIN_DEPTH); i > 0; i--)
-        {
-            nodes += count(bottom_up(depth, sizeof(Tree)));
-        }
+        Share all = {.max_depth = max_depth, .shares = 1};
+        share_of_trees(&all);
+        nodes += all.nodes;
+    }
+    else
+    {
+        nodes += fork_and_join(max_depth, threads);
     }
     nodes += count(kept);
     return (Timed){now() - start, nodes};
@@ -237,7 +287,7 @@ static Timed churn(size_t slots, size_t old_len, size_t steps)
     return timed;
 }
 
-/* mark-graph, mark-fat and walk-list */
+/* mark-graph, mark-fat, mark-list and walk-list */
 
 typedef struct Vertex
 {
@@ -367,13 +417,24 @@ static Timed walk_tree(size_t nodes, size_t laps)
     return (Timed){now() - start, sum};
 }
 
+static bool is_threaded(const char *workload)
+{
+    return strncmp(workload, "threads-", strlen("threads-")) == 0;
+}
+
 static Timed run(int argc, char **argv)
 {
 #define JOB(name, sizes) (argc == 2 + (sizes) && strcmp(argv[1], name) == 0)
 #define SIZE(index) strtoull(argv[2 + (index)], NULL, 10)
     if (JOB("trees", 1))
     {
-        return trees(SIZE(0));
+        return trees(SIZE(0), 0);
+    }
+    if (argc == 4 && is_threaded(argv[1]))
+    {
+        /* Room for eight of the kept tree saves about a third of the time, and more saves nothing. */
+        GC_expand_hp(8 * tree_size(SIZE(0)) * sizeof(Tree));
+        return trees(SIZE(0), SIZE(1));
     }
     if (JOB("gcbench", 2))
     {
@@ -395,6 +456,10 @@ static Timed run(int argc, char **argv)
     {
         return mark(SIZE(0), SIZE(1), 2, FAT_WORDS);
     }
+    if (JOB("mark-list", 2))
+    {
+        return mark(SIZE(0), SIZE(1), 1, 1);
+    }
     if (JOB("walk-tree", 2))
     {
         return walk_tree(SIZE(0), SIZE(1));
@@ -411,7 +476,11 @@ int main(int argc, char **argv)
 {
     /* Interior pointers cost each object a byte of padding, which doubles a 16-byte node. */
     GC_set_all_interior_pointers(0);
-    GC_set_markers_count(1);
+    /* Only the threaded workloads may use other cores. For those, it starts a marker on each. */
+    if (argc < 2 || !is_threaded(argv[1]))
+    {
+        GC_set_markers_count(1);
+    }
     GC_INIT();
     GC_set_oom_fn(out_of_memory);
 

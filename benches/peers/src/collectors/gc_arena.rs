@@ -2,13 +2,17 @@
 
 #![expect(clippy::type_complexity, reason = "`Rootable!` expands to a long type")]
 
+#[path = "gc_arena_pacing.rs"]
+mod pacing;
+
 use std::hint::black_box;
 use std::ops::Range;
 
 use gc_arena::barrier::unlock;
-use gc_arena::metrics::Pacing;
 use gc_arena::{Arena, Collect, Gc, Lock, Mutation, Rootable};
 use lma_peers::workloads::{self, Collector, Replacement, split, wire};
+
+use pacing::{paced, safepoint};
 
 pub struct GcArena;
 
@@ -19,27 +23,6 @@ impl Collector for GcArena {
     type Churn = Churn;
     type Graph<const EDGES: usize, const WORDS: usize> = Graph<EDGES, WORDS>;
     type SumTree = SumTree;
-}
-
-/// Stopping the world takes about half the time of the default, incremental pacing on the trees and
-/// cycles workloads. Longer sleeps buy speed with memory: at a factor of 2 the peaks match the
-/// default pacing's, and reach about three times Boehm's. Raising `min_sleep` gains nothing.
-const PACING: Pacing = Pacing { sleep_factor: 2.0, ..Pacing::STOP_THE_WORLD };
-
-fn paced<R: for<'gc> Rootable<'gc, Root: Sized>>(arena: Arena<R>) -> Arena<R> {
-    arena.metrics().set_pacing(PACING);
-    arena
-}
-
-/// Collects if a collection is due.
-fn safepoint<R>(arena: &mut Arena<R>)
-where
-    R: for<'gc> Rootable<'gc, Root: Collect<'gc>>,
-{
-    // `collect_debt` would do the same, but works out the debt again after every object.
-    if arena.metrics().allocation_debt() > 0.0 {
-        arena.finish_cycle();
-    }
 }
 
 #[derive(Collect)]

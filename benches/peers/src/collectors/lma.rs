@@ -1,15 +1,21 @@
-//! The workloads on lma, through its safe API and with its default settings.
+//! The workloads on lma, through its safe API. Each worker says how a heap is made.
+
+#[path = "lma_trees.rs"]
+mod trees;
 
 use std::hint::black_box;
 use std::ops::Range;
 
-use lma_gc::{Gc, Heap, Managed, Root};
+use lma_gc::{Gc, Heap, Local, Managed, Root};
 use lma_peers::workloads::{self, Collector, Replacement, split, wire};
+
+use crate::new_heap;
+use trees::Trees;
 
 pub struct Lma;
 
 impl Collector for Lma {
-    type Trees = Trees;
+    type Trees = Trees<Local>;
     type GcBench = GcBench;
     type Cycles = Cycles;
     type Churn = Churn;
@@ -17,50 +23,9 @@ impl Collector for Lma {
     type SumTree = SumTree;
 }
 
-#[derive(Managed)]
-struct Tree {
-    left: Option<Gc<Tree>>,
-    right: Option<Gc<Tree>>,
-}
-
-impl Tree {
-    fn build(heap: &Heap, depth: usize) -> Gc<Self> {
-        let child = || (depth > 0).then(|| Self::build(heap, depth - 1));
-        heap.alloc(Self { left: child(), right: child() })
-    }
-
-    fn count(&self, heap: &Heap) -> u64 {
-        let count = |child: Option<Gc<Self>>| child.map_or(0, |child| heap[child].count(heap));
-        1 + count(self.left) + count(self.right)
-    }
-}
-
-pub struct Trees {
-    heap: Heap,
-    kept: Option<Root<Tree>>,
-}
-
-impl Default for Trees {
+impl Default for Trees<Local> {
     fn default() -> Self {
-        Self { heap: Heap::new(), kept: None }
-    }
-}
-
-impl workloads::Trees for Trees {
-    fn short_lived(&mut self, depth: usize) -> u64 {
-        let tree = Tree::build(&self.heap, depth);
-        let nodes = self.heap[tree].count(&self.heap);
-        self.heap.safepoint();
-        nodes
-    }
-
-    fn keep(&mut self, depth: usize) {
-        self.kept = Some(self.heap.root(Tree::build(&self.heap, depth)));
-    }
-
-    fn count_kept(&self) -> u64 {
-        let tree = self.kept.as_ref().expect("a tree was kept");
-        self.heap[tree.gc()].count(&self.heap)
+        Self::on(new_heap())
     }
 }
 
@@ -107,7 +72,7 @@ pub struct GcBench {
 
 impl Default for GcBench {
     fn default() -> Self {
-        Self { heap: Heap::new(), kept: None }
+        Self { heap: new_heap(), kept: None }
     }
 }
 
@@ -146,7 +111,7 @@ pub struct Cycles {
 
 impl Default for Cycles {
     fn default() -> Self {
-        Self { heap: Heap::new() }
+        Self { heap: new_heap() }
     }
 }
 
@@ -186,7 +151,7 @@ pub struct Churn {
 
 impl workloads::Churn for Churn {
     fn new(slots: usize, old_len: usize) -> Self {
-        let heap = Heap::new();
+        let heap = new_heap();
         let old = heap.alloc_slice_from_fn(old_len, |i| heap.alloc(i as u64));
         let record = |i: usize| Record::alloc(&heap, heap[old][i % old_len], i as u64);
         let records = heap.alloc_slice_from_fn(slots, record);
@@ -222,7 +187,7 @@ pub struct Graph<const EDGES: usize, const WORDS: usize> {
 
 impl<const EDGES: usize, const WORDS: usize> workloads::Graph for Graph<EDGES, WORDS> {
     fn new(nodes: usize) -> Self {
-        let mut heap = Heap::new();
+        let mut heap = new_heap();
         let vertex = |i| Vertex { edges: [None; EDGES], words: [i as u64; WORDS] };
         let nodes = (0..nodes).map(|i| heap.alloc(vertex(i))).collect();
         let root = wire(nodes, |node: Gc<Vertex<EDGES, WORDS>>, edges| heap[node].edges = edges);
@@ -271,7 +236,7 @@ pub struct SumTree {
 
 impl workloads::SumTree for SumTree {
     fn new(values: Range<u64>) -> Self {
-        let mut heap = Heap::new();
+        let mut heap = new_heap();
         let top = Term::build(&mut heap, values).expect("the tree is not empty");
         Self { heap, top }
     }

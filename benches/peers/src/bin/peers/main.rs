@@ -1,29 +1,30 @@
-//! Runs the workloads on lma and its peers, and prints a Markdown table of the results.
+//! Runs the workloads on lma and its peers, and prints Markdown tables of results and targets.
 
+mod collector;
 mod report;
-mod worker;
+mod targets;
 
-use std::num::NonZeroUsize;
+use anyhow::Result;
+use clap::Parser;
+use lma_peers::driver::{Schedule, Series, Worker, selection};
+use lma_peers::{Workload, name};
 
-use anyhow::{Context, Result, ensure};
-use clap::{Parser, ValueEnum};
-use lma_peers::Workload;
+use collector::Collector;
+use report::{Entry, Outcome, Results};
 
-use report::Series;
-use worker::{Collector, Worker};
-
-/// Compares lma with other garbage collectors, and prints a Markdown table.
+/// Compares lma with other garbage collectors, and prints Markdown tables.
+///
+/// By default each workload runs on lma and on the peers that are known to be fastest at it.
 #[derive(Parser)]
 struct Options {
-    /// How often to run each workload on each collector
-    #[arg(long, value_name = "N", default_value = "3")]
-    runs: NonZeroUsize,
+    #[command(flatten)]
+    schedule: Schedule,
 
-    /// Multiplies the sizes; trees grow by the nearest power of two
-    #[arg(long, value_name = "F", default_value = "1", value_parser = parse_scale)]
-    scale: f64,
+    /// Runs every collector, which takes many minutes
+    #[arg(long, conflicts_with = "collectors")]
+    all: bool,
 
-    /// The collectors to run, separated by commas [default: all]
+    /// Runs these collectors, separated by commas
     #[arg(long, value_delimiter = ',')]
     collectors: Vec<Collector>,
 
@@ -31,62 +32,56 @@ struct Options {
     workloads: Vec<Workload>,
 }
 
-fn parse_scale(text: &str) -> Result<f64> {
-    let scale = text.parse()?;
-    // Beyond this, tables outgrow the random numbers' 32 bits.
-    ensure!(scale > 0.0 && scale <= 1000.0, "must be above 0 and at most 1000");
-    Ok(scale)
+impl Options {
+    fn pairs(&self) -> Vec<(Workload, Collector)> {
+        let by_default = !self.all && self.collectors.is_empty();
+        selection(&self.workloads)
+            .flat_map(|workload| selection(&self.collectors).map(move |it| (workload, it)))
+            .filter(|&(workload, it)| !by_default || it.supports(workload) && it.contends(workload))
+            .collect()
+    }
 }
 
-/// The chosen values in their usual order, or all of them if none was chosen.
-fn selection<T: ValueEnum + PartialEq>(chosen: &[T]) -> impl Iterator<Item = T> {
-    T::value_variants().iter().filter(|value| chosen.is_empty() || chosen.contains(value)).cloned()
+/// Builds the workers that the pairs need, but for Boehm's if it is not installed.
+fn build_workers(pairs: &[(Workload, Collector)]) -> Result<Vec<(Collector, Worker)>> {
+    let is_needed = |&collector: &Collector| {
+        pairs.iter().any(|&(workload, it)| it == collector && it.supports(workload))
+    };
+    let in_rust: Vec<_> =
+        selection(&[]).filter(|it| is_needed(it) && *it != Collector::Boehm).collect();
+    let names: Vec<_> = in_rust.iter().copied().map(name).collect();
+    let mut workers: Vec<_> = in_rust.into_iter().zip(Worker::build_all(&names)?).collect();
+    if is_needed(&Collector::Boehm) {
+        workers.extend(Worker::build_boehm()?.map(|worker| (Collector::Boehm, worker)));
+    }
+    Ok(workers)
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    let (schedule, pairs) = (&options.schedule, options.pairs());
+    let workers = build_workers(&pairs)?;
 
-    let mut workers = Vec::new();
-    let mut missing = Vec::new();
-    for collector in selection(&options.collectors) {
-        match Worker::build(collector)? {
-            Some(worker) => workers.push(worker),
-            None => {
-                eprintln!("{collector} is missing");
-                missing.push(collector);
-            }
+    let plan = |&(workload, collector): &(Workload, Collector)| {
+        if !collector.supports(workload) {
+            return Err(Outcome::Unsupported);
         }
-    }
+        let (_, worker) =
+            workers.iter().find(|(it, _)| *it == collector).ok_or(Outcome::Missing)?;
+        Ok(Series::new(worker, workload, workload.sizes(schedule.scale)))
+    };
+    let mut plans: Vec<_> = pairs.iter().map(plan).collect();
+    schedule.run(plans.iter_mut().flatten().collect())?;
 
-    let mut results = Vec::new();
-    for workload in selection(&options.workloads) {
-        results.push((workload, measure(workload, &workers, &options)?));
-    }
-    report::print(&results, &missing);
+    let entries = pairs.into_iter().zip(plans).map(|((workload, collector), plan)| {
+        let outcome = match plan {
+            Ok(series) => series.medians().map_or(Outcome::Stopped, Outcome::Measured),
+            Err(reason) => reason,
+        };
+        Entry { workload, collector, outcome }
+    });
+    let results = Results(entries.collect());
+    results.print();
+    targets::print(&results);
     Ok(())
-}
-
-/// The workers take turns, so that a change in the machine's load falls on all of them alike.
-fn measure(workload: Workload, workers: &[Worker], options: &Options) -> Result<Vec<Series>> {
-    let Options { runs, scale, .. } = *options;
-    let mut all: Vec<_> = workers.iter().map(|worker| Series::new(worker.collector)).collect();
-    let mut reference = None;
-    for run in 1..=runs.get() {
-        for (worker, series) in workers.iter().zip(&mut all) {
-            let collector = worker.collector;
-            let sample = worker
-                .run(workload, scale)
-                .with_context(|| format!("{workload} failed on {collector}"))?;
-            eprintln!("{workload:<10} {run}/{runs} {collector:<17} {:7.3} s", sample.timed.seconds);
-
-            let checksum = sample.timed.checksum;
-            let (first, expected) = *reference.get_or_insert((collector, checksum));
-            ensure!(
-                checksum == expected,
-                "{workload}: {collector} has checksum {checksum}, but {first} has {expected}"
-            );
-            series.push(sample);
-        }
-    }
-    Ok(all)
 }

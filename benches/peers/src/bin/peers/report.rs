@@ -1,67 +1,63 @@
-//! Turns samples into a Markdown table.
+//! The results, and their table.
 
-use lma_peers::Workload;
+use lma_peers::driver::{Sample, print_table};
+use lma_peers::{Workload, name};
 
-use crate::worker::{Collector, Sample};
+use crate::collector::Collector;
 
-const MIB: f64 = (1 << 20) as f64;
-
-/// The runs of one workload on one collector.
-pub struct Series {
-    collector: Collector,
-    samples: Vec<Sample>,
+pub enum Outcome {
+    Measured(Sample),
+    /// A run went over the time limit.
+    Stopped,
+    /// The collector's worker cannot run the workload.
+    Unsupported,
+    /// The collector is not installed.
+    Missing,
 }
 
-impl Series {
-    pub fn new(collector: Collector) -> Self {
-        Self { collector, samples: Vec::new() }
-    }
-
-    pub fn push(&mut self, sample: Sample) {
-        self.samples.push(sample);
-    }
-
-    fn seconds(&self) -> f64 {
-        self.median(|sample| sample.timed.seconds)
-    }
-
-    fn peak_mib(&self) -> f64 {
-        self.median(|sample| sample.peak_bytes as f64 / MIB)
-    }
-
-    fn median(&self, figure: impl Fn(&Sample) -> f64) -> f64 {
-        let mut values: Vec<_> = self.samples.iter().map(figure).collect();
-        values.sort_by(f64::total_cmp);
-        values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
-    }
+pub struct Entry {
+    pub workload: Workload,
+    pub collector: Collector,
+    pub outcome: Outcome,
 }
 
-pub fn print(results: &[(Workload, Vec<Series>)], missing: &[Collector]) {
-    let row = |workload: &str, collector: &str, seconds: &str, peak: &str, ratio: &str| {
-        println!("| {workload:<10} | {collector:<17} | {seconds:>7} | {peak:>8} | {ratio:>11} |");
-    };
-    row("Workload", "Collector", "Seconds", "Peak MiB", "lma's speed");
-    row("---", "---", "--:", "--:", "--:");
-    for (workload, all) in results {
-        let workload = workload.to_string();
-        let lma = all.iter().find(|series| series.collector == Collector::Lma);
-        for series in all {
-            let ratio = lma
-                .filter(|lma| lma.collector != series.collector)
-                .map(|lma| format!("{:.2}x", series.seconds() / lma.seconds()));
-            row(
-                &workload,
-                &series.collector.to_string(),
-                &format!("{:.3}", series.seconds()),
-                &format!("{:.1}", series.peak_mib()),
-                &ratio.unwrap_or_default(),
-            );
-        }
-        for collector in missing {
-            row(&workload, &collector.to_string(), "missing", "", "");
-        }
+pub struct Results(pub Vec<Entry>);
+
+impl Results {
+    /// The collectors that have finished the workload, and their medians.
+    pub fn measured(&self, workload: Workload) -> impl Iterator<Item = (Collector, Sample)> {
+        self.0.iter().filter_map(move |entry| match entry.outcome {
+            Outcome::Measured(it) if entry.workload == workload => Some((entry.collector, it)),
+            _ => None,
+        })
     }
-    println!(
-        "\nFigures are medians. lma's speed is the peer's time over lma's: above 1, lma wins."
-    );
+
+    pub fn get(&self, workload: Workload, collector: Collector) -> Option<Sample> {
+        self.measured(workload).find_map(|(it, medians)| (it == collector).then_some(medians))
+    }
+
+    pub fn print(&self) {
+        let header = ["Workload", "Collector", "Seconds", "Peak MiB", "lma's speed"];
+        print_table(header, 2, self.0.iter().map(|entry| self.row(entry)));
+        println!(
+            "\nFigures are medians. lma's speed is the row's time over that of lma, or with threads \
+             of lma-shared: above 1, lma wins."
+        );
+    }
+
+    fn row(&self, &Entry { workload, collector, ref outcome }: &Entry) -> [String; 5] {
+        let note = |text: &str| [text.into(), String::new(), String::new()];
+        let [seconds, peak, speed] = match *outcome {
+            Outcome::Measured(Sample { seconds, peak_mib }) => {
+                let reference = Collector::reference(workload);
+                let lma = self.get(workload, reference).filter(|_| collector != reference);
+                let speed = lma.map(|lma| format!("{:.2}x", seconds / lma.seconds));
+                [format!("{seconds:.3}"), format!("{peak_mib:.1}"), speed.unwrap_or_default()]
+            }
+            Outcome::Stopped => note("out of time"),
+            Outcome::Unsupported => note("unsupported"),
+            Outcome::Missing => note("missing"),
+        };
+        [name(workload), name(collector), seconds, peak, speed]
+    }
 }
