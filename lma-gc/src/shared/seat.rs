@@ -7,7 +7,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::SharedHeap;
-use super::handshake::Pause;
+use super::handshake::{Handshake, Pause};
 use crate::collector::{Alert, Collector, Mutators, Participant, World};
 use crate::heap::Home;
 use crate::pages::Allocator;
@@ -69,9 +69,10 @@ impl Seat {
         }
         let running = AtomicBool::new(false);
         core.handshake.enter(&running);
+        let departure = Departure(&core.handshake);
         let block =
-            core.collector.acquire(|state| Ok(state.pool.memory.take(size_of::<Record>())?));
-        let block = block.inspect_err(|_| core.handshake.leave(&running))?;
+            core.collector.acquire(|state| Ok(state.pool.memory.take(size_of::<Record>())?))?;
+        mem::forget(departure);
         let (record, roster) = (block.start.cast(), locked(core.roster.lock()));
         let next = roster.first.replace(Some(record)).into();
         let (has_twin, participant) = (has_twin.into(), None.into());
@@ -127,6 +128,15 @@ impl Seat {
         self.heap.core().handshake.leave(&self.record().running);
         let _step_in = StepIn(self);
         action()
+    }
+}
+
+/// Stops counting a thread that has no record, even if the port panics.
+struct Departure<'a>(&'a Handshake);
+
+impl Drop for Departure<'_> {
+    fn drop(&mut self) {
+        self.0.leave(&AtomicBool::new(true));
     }
 }
 
@@ -221,6 +231,7 @@ impl World for Seat {
 impl Home for Seat {
     unsafe fn leave(&self, allocator: &Allocator) {
         let (core, block) = (self.heap.core(), self.record().block);
+        let _departure = Departure(&core.handshake);
         {
             let roster = locked(core.roster.lock());
             // SAFETY: the roster is locked.
@@ -241,6 +252,5 @@ impl Home for Seat {
                 state.pool.memory.give_back(block);
             }
         });
-        core.handshake.leave(&AtomicBool::new(true));
     }
 }
