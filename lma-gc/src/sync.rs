@@ -2,7 +2,14 @@
 
 use core::cell::UnsafeCell;
 
+#[cfg(not(lma_loom))]
+pub(crate) use core::sync::atomic;
+
 core::cfg_select! {
+    lma_loom => {
+        #[path = "sync/loom.rs"]
+        mod backend;
+    }
     feature = "std" => {
         mod backend {
             pub(crate) use std::sync::{Condvar, Mutex, MutexGuard};
@@ -96,14 +103,14 @@ macro_rules! published {
         impl<$($generics)*> Published for $ty {
             #[inline(always)]
             unsafe fn load(place: *mut Self, shared: bool) -> Self {
-                use core::sync::atomic::{$atomic, Ordering::Acquire};
+                use atomic::{$atomic, Ordering::Acquire};
                 // SAFETY: the caller's promise.
                 unsafe { if shared { $atomic::from_ptr(place).load(Acquire) } else { *place } }
             }
 
             #[inline(always)]
             unsafe fn store(place: *mut Self, value: Self, shared: bool) {
-                use core::sync::atomic::{$atomic, Ordering::Release};
+                use atomic::{$atomic, Ordering::Release};
                 // SAFETY: the caller's promise.
                 unsafe { if shared { $atomic::from_ptr(place).store(value, Release) } else { *place = value } }
             }

@@ -1,6 +1,8 @@
 //! One heap for many threads.
 
 mod handshake;
+#[cfg(all(test, lma_loom))]
+mod models;
 mod seat;
 
 use core::alloc::Layout;
@@ -203,7 +205,8 @@ impl Heap<Shared> {
     }
 
     /// Runs `wait`, and lets other threads collect meanwhile: for I/O, sleep, a channel, a join, or a
-    /// lock that its holder may keep across a safepoint.
+    /// lock that its holder may keep across a safepoint. Its end is a safepoint too, so a lock that one
+    /// thread takes in here, all must.
     ///
     /// A lock that is a field of an object needs none of this. Its guard borrows the holder's mutator,
     /// which therefore releases it before its next safepoint, so just call `lock`.

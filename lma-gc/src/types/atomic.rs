@@ -2,12 +2,12 @@
 
 use core::fmt;
 use core::marker::PhantomData;
-use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::SeqCst;
 
 use lma_layout::{Descriptor, Reference, Shape, SlotKind};
 
 use super::{Contents, Managed, Object};
+use crate::sync::atomic::AtomicU64;
 use crate::{Gc, Trace, Tracer};
 
 /// An `Option<Gc<T>>` that can be changed through a shared reference, by several threads at once.
