@@ -4,10 +4,13 @@ use std::any::Any;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
-use lma_gc::Error;
+use lma_gc::{Heap, SharedHeap};
 
-use crate::subject::{Garbage, Subject};
-use crate::{MeteredPort, Model, Op, Pause, Setup, Trace};
+use crate::relay::together;
+use crate::run::Run;
+use crate::setup::Door;
+use crate::subject::{Garbage, Host};
+use crate::{MeteredPort, Model, Op, Setup, Trace};
 
 /// How a replay went in which heap and model agreed.
 #[derive(Clone, Debug, Default)]
@@ -63,96 +66,40 @@ pub fn replay_on(
     setup: Setup,
     port: &'static MeteredPort,
 ) -> Result<Outcome, Failure> {
-    let subject = Subject::new(setup.config(port));
-    let mut run = Run { subject, setup, port, outcome: Outcome::default() };
-    for (number, op) in (1..).zip(trace.ops()) {
-        catching(|| run.step(op))
-            .map_err(|message| Failure { at: Some((number, op.clone())), message })?;
-    }
-    Ok(catching(|| run.finish())?)
-}
-
-struct Run {
-    subject: Subject,
-    setup: Setup,
-    port: &'static MeteredPort,
-    outcome: Outcome,
-}
-
-impl Run {
-    fn step(&mut self, op: &Op) -> Result<(), String> {
-        if self.outcome.survivors.check(op).is_err() {
-            self.outcome.skipped += 1;
-        } else if let Op::Pause { call, .. } = *op {
-            self.pause(op, call)?;
-        } else if self.attempt(op)? || self.attempt(op)? {
-            self.outcome.survivors.apply(op)?;
-        } else {
-            self.outcome.skipped += 1;
+    let config = setup.config(port);
+    let mut runs: Vec<_> = (0..setup.threads).map(|run| Run::new(run, setup, port)).collect();
+    let outcome = match setup.door {
+        Door::Local => alone(Heap::with_config(config), trace, &mut runs[0]),
+        Door::Sendable => alone(Heap::sendable(config), trace, &mut runs[0]),
+        Door::Shared => {
+            // Like an operation, this is tried once more if the port refuses.
+            let attach = || SharedHeap::try_with_config(config)?.try_attach();
+            let mutator = attach().or_else(|_| attach()).map_err(|error| error.to_string())?;
+            match &mut runs[..] {
+                [run] => alone(mutator, trace, run),
+                runs => together(mutator, trace, runs),
+            }
         }
-        Ok(())
-    }
-
-    /// Whether the heap had the memory. If not, nothing may have changed.
-    fn attempt(&mut self, op: &Op) -> Result<bool, String> {
-        let (before, requests) = (self.subject.heap.stats(), self.port.reading().requests);
-        let result = self.subject.apply(op);
-        let after = self.subject.heap.stats();
-        ensure!(after.collections == before.collections, "the heap collected outside a pause");
-        let Err(error) = result else { return Ok(true) };
-        let has_cause = self.setup.has_hard_limit() || self.port.reading().requests > requests;
-        ensure!(is_shortage(error) && has_cause, "{error}");
-        ensure!(
-            (after.roots, after.loans) == (before.roots, before.loans),
-            "a refused operation has left a root or loan behind"
-        );
-        self.outcome.refusals += 1;
-        self.audit(Garbage::MayRemain).map(|()| false)
-    }
-
-    fn pause(&mut self, op: &Op, call: Pause) -> Result<(), String> {
-        let result = self.subject.apply(op);
-        if let Err(error) = result {
-            ensure!(
-                is_shortage(error) || matches!(error, Error::SoftLimitExceeded { .. }),
-                "{error}"
-            );
-        }
-        self.outcome.survivors.apply(op)?;
-        let full = match call {
-            Pause::Collect => true,
-            Pause::CollectYoung => false,
-            // `reserve` may say no only after a full collection.
-            Pause::Safepoint | Pause::Reserve(_) => self.setup.always_collects() || result.is_err(),
-        };
-        self.audit(if full { Garbage::IsGone } else { Garbage::MayRemain })
-    }
-
-    fn audit(&mut self, garbage: Garbage) -> Result<(), String> {
-        self.subject.audit(&self.outcome.survivors, garbage)?;
-        let (held, reading) = (self.subject.heap.stats().held_bytes(), self.port.reading());
-        ensure!(held == reading.held, "the heap counts {held} bytes, and its port {reading:?}");
-        ensure!(reading.peak <= self.setup.quota(), "the heap passed its quota: {reading:?}");
-        Ok(())
-    }
-
-    fn finish(mut self) -> Result<Outcome, String> {
-        self.audit(Garbage::MayRemain)?;
-        self.outcome.collections = self.subject.heap.stats().collections;
-        self.subject.finish()?;
-        let reading = self.port.reading();
-        ensure!(reading.held == 0, "the heap has not returned all of its memory: {reading:?}");
-        ensure!(reading.breaches == 0, "the heap has misused its port: {reading:?}");
-        Ok(self.outcome)
-    }
+    }?;
+    // The roots and loans have outlived the heap.
+    runs.into_iter().try_for_each(|run| run.names.audit_destructors())?;
+    let reading = port.reading();
+    ensure!(reading.held == 0, "the heap has not returned all of its memory: {reading:?}");
+    ensure!(reading.breaches == 0, "the heap has misused its port: {reading:?}");
+    Ok(outcome)
 }
 
-fn is_shortage(error: Error) -> bool {
-    matches!(error, Error::QuotaExceeded { .. } | Error::OutOfMemory { .. })
+/// Runs the trace on the caller's thread, and drops the heap.
+fn alone<S: Host>(mut heap: Heap<S>, trace: &Trace, run: &mut Run) -> Result<Outcome, Failure> {
+    (1..).zip(trace.ops()).try_for_each(|(number, op)| run.step(&mut heap, number, op))?;
+    Ok(catching(move || {
+        run.audit(&mut heap, Garbage::MayRemain)?;
+        Ok(Outcome { collections: heap.stats().collections, ..run.outcome.clone() })
+    })?)
 }
 
 /// Turns a panic into an error, so that it can be shrunk like any other failure.
-fn catching<T>(action: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+pub(crate) fn catching<T>(action: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
     panic::catch_unwind(AssertUnwindSafe(action))
         .unwrap_or_else(|payload| Err(format!("panic: {}", panic_message(&*payload))))
 }

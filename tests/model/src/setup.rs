@@ -4,6 +4,14 @@ use lma_gc::{Config, Mode, RegionPort};
 
 use crate::Provider;
 
+/// The kind of heap that a trace runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Door {
+    Local,
+    Sendable,
+    Shared,
+}
+
 /// A heap's settings, in a form that the checks can read back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Setup {
@@ -11,6 +19,10 @@ pub struct Setup {
     pub name: &'static str,
     /// Where the memory comes from.
     pub provider: Provider,
+    pub(crate) door: Door,
+    /// How many runs of the trace share the heap.
+    pub(crate) threads: u32,
+    markers: usize,
     mode: Mode,
     stress: bool,
     quota: Option<usize>,
@@ -23,6 +35,9 @@ impl Setup {
     pub const DEFAULT: Self = Self {
         name: "default",
         provider: Provider::Mmap,
+        door: Door::Local,
+        threads: 1,
+        markers: 1,
         mode: Mode::Generational,
         stress: false,
         quota: None,
@@ -48,9 +63,22 @@ impl Setup {
     /// A buffer that traces can fill.
     pub const BUFFER: Self =
         Self { name: "buffer", provider: Provider::Buffer(192 << 10), ..Self::DEFAULT };
+    /// A `SendHeap`.
+    pub const SENDABLE: Self = Self { name: "sendable", door: Door::Sendable, ..Self::DEFAULT };
+    /// The only mutator of a `SharedHeap`.
+    pub const MUTATOR: Self = Self { name: "mutator", door: Door::Shared, ..Self::DEFAULT };
+    /// A mutator of which many operations are refused.
+    pub const MUTATOR_QUOTA: Self =
+        Self { name: "mutator-quota", door: Door::Shared, ..Self::TIGHT_QUOTA };
+    /// Eight mutators, each of which runs the whole trace.
+    pub const THREADS: Self = Self { name: "threads", threads: 8, ..Self::MUTATOR };
+    /// Eight mutators, each of whose safepoints stops them all.
+    pub const THREADS_STRESS: Self = Self { name: "threads-stress", stress: true, ..Self::THREADS };
+    /// Three markers, of which two start only if the trace fills many pages.
+    pub const MARKERS: Self = Self { name: "markers", markers: 3, ..Self::DEFAULT };
 
     /// Each of the above.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 14] = [
         Self::DEFAULT,
         Self::STOP_THE_WORLD,
         Self::STRESS,
@@ -59,11 +87,18 @@ impl Setup {
         Self::NARROW_GENERATIONS,
         Self::GLOBAL,
         Self::BUFFER,
+        Self::SENDABLE,
+        Self::MUTATOR,
+        Self::MUTATOR_QUOTA,
+        Self::THREADS,
+        Self::THREADS_STRESS,
+        Self::MARKERS,
     ];
 
     pub(crate) fn config(self, port: &'static dyn RegionPort) -> Config {
         Config::new()
             .port(port)
+            .markers(self.markers)
             .mode(self.mode)
             .stress(self.stress)
             .quota(self.quota())
@@ -75,9 +110,10 @@ impl Setup {
         self.quota.unwrap_or(usize::MAX)
     }
 
-    /// Whether every safepoint has to free all of the garbage.
+    /// Whether every safepoint has to free all of the garbage. Among threads it may instead sit out
+    /// another's pause, which need not be a full collection.
     pub(crate) fn always_collects(self) -> bool {
-        self.stress
+        self.stress && self.threads == 1
     }
 
     /// Whether an allocation may fail although the port has refused nothing.

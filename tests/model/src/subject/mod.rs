@@ -1,20 +1,31 @@
 //! The heap under test, with the names that a trace gives to its handles, roots and loans.
 
 mod audit;
+mod parts;
 mod specimens;
 
 use std::any::Any;
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub use audit::Garbage;
-use lma_gc::{AnyGc, Config, Error, Heap, Loan, LoanSet, Root};
-use specimens::{Contents, Edge, Seed, specimen};
+use lma_gc::{AnyGc, Error, Heap, Loan, LoanSet, Root};
+pub use specimens::Host;
+use specimens::{Contents, Edge, Seed};
 
 use crate::{LoanId, ObjectId, Op, Pause, RootId, Shape};
 
-pub struct Subject {
-    pub heap: Heap,
+/// A heap, or one thread's mutator of it, in the hands of one run of a trace.
+pub struct Subject<'a, S: Host> {
+    pub heap: &'a mut Heap<S>,
+    pub names: &'a mut Names,
+}
+
+/// What one run of a trace has made. It may outlive the heap, and move between threads.
+#[derive(Default)]
+pub struct Names {
+    /// Tells its objects from those of the other runs on the heap.
+    run: u32,
     /// Every object that was ever made.
     objects: BTreeMap<ObjectId, Object>,
     roots: BTreeMap<RootId, Option<Root<dyn Any>>>,
@@ -39,34 +50,38 @@ enum Ticket {
     Set(LoanSet<dyn Any>),
 }
 
-impl Subject {
-    pub fn new(config: Config) -> Self {
-        let heap = Heap::with_config(config);
-        Self { heap, objects: BTreeMap::new(), roots: BTreeMap::new(), loans: BTreeMap::new() }
+impl Names {
+    pub fn of_run(run: u32) -> Self {
+        Self { run, ..Self::default() }
     }
+}
 
+impl<S: Host> Subject<'_, S> {
     /// Carries out an operation whose preconditions hold.
     pub fn apply(&mut self, op: &Op) -> Result<(), Error> {
         match *op {
             Op::New { object, shape, ref targets } => self.create(object, shape, targets)?,
             Op::Root { root, object } => self.root(root, Some(self.gc(object)))?,
-            Op::Copy { root, source } => _ = self.roots.insert(root, self.roots[&source].clone()),
-            Op::Unroot { root } => _ = self.roots.remove(&root),
+            Op::Copy { root, source } => {
+                _ = self.names.roots.insert(root, self.names.roots[&source].clone())
+            }
+            Op::Unroot { root } => _ = self.names.roots.remove(&root),
             Op::Load { root, object, field } => self.root(root, self.read(object)?.edges[field])?,
             Op::Store { object, field, target } => {
-                let Object { gc, seed, .. } = &self.objects[&object];
+                let Object { gc, seed, .. } = &self.names.objects[&object];
                 let edge = target.map(|target| self.gc(target));
-                specimen(seed.shape).store(&mut self.heap, *gc, field, edge)?;
+                (S::specimen(seed.shape).store)(self.heap, *gc, field, edge)?;
             }
             Op::Loan { loan, ref objects } => self.lend(loan, objects)?,
-            Op::Unloan { loan } => _ = self.loans.remove(&loan),
+            Op::Unloan { loan } => _ = self.names.loans.remove(&loan),
             Op::Pause { call, ref extra } => {
                 let extra = self.gcs(extra);
+                let extra = S::roots(&extra);
                 match call {
-                    Pause::Safepoint => self.heap.safepoint_with(&extra),
-                    Pause::Collect => self.heap.collect_with(&extra),
-                    Pause::CollectYoung => self.heap.collect_young_with(&extra),
-                    Pause::Reserve(bytes) => self.heap.reserve_with(bytes, &extra)?,
+                    Pause::Safepoint => self.heap.safepoint_with(extra),
+                    Pause::Collect => S::verdict(self.heap.collect_with(extra))?,
+                    Pause::CollectYoung => S::verdict(self.heap.collect_young_with(extra))?,
+                    Pause::Reserve(bytes) => self.heap.reserve_with(bytes, extra)?,
                 }
             }
         }
@@ -79,7 +94,8 @@ impl Subject {
         shape: Shape,
         targets: &[Option<ObjectId>],
     ) -> Result<(), Error> {
-        let seed = Seed { number: object.0.into(), shape, drops: Rc::default() };
+        let number = u64::from(self.names.run) << 32 | u64::from(object.0);
+        let seed = Seed { number, shape, drops: Arc::default() };
         let edges = |own: Edge| {
             let mut edges = vec![None; shape.fields()];
             for (edge, target) in edges.iter_mut().zip(targets) {
@@ -88,13 +104,13 @@ impl Subject {
             edges
         };
         let cyclic = targets.contains(&Some(object));
-        let gc = specimen(shape).create(&self.heap, &seed, cyclic, &edges)?;
-        self.objects.insert(object, Object { gc, seed, freed: false });
+        let gc = (S::specimen(shape).create)(self.heap, &seed, cyclic, &edges)?;
+        self.names.objects.insert(object, Object { gc, seed, freed: false });
         Ok(())
     }
 
     fn root(&mut self, root: RootId, edge: Edge) -> Result<(), Error> {
-        self.roots.insert(root, edge.map(|gc| self.heap.try_root(gc)).transpose()?);
+        self.names.roots.insert(root, edge.map(|gc| self.heap.try_root(gc)).transpose()?);
         Ok(())
     }
 
@@ -103,7 +119,7 @@ impl Subject {
             [gc] => Ticket::One(self.heap.try_loan(gc)?),
             ref gcs => Ticket::Set(self.heap.try_loan_all(gcs)?),
         };
-        self.loans.insert(loan, Lent { ticket, addresses: self.addresses(objects)? });
+        self.names.loans.insert(loan, Lent { ticket, addresses: self.addresses(objects)? });
         Ok(())
     }
 
@@ -112,15 +128,15 @@ impl Subject {
     }
 
     fn read(&self, object: ObjectId) -> Result<Contents, Error> {
-        let Object { gc, seed, .. } = &self.objects[&object];
-        specimen(seed.shape).read(&self.heap, *gc, seed)
+        let Object { gc, seed, .. } = &self.names.objects[&object];
+        (S::specimen(seed.shape).read)(self.heap, *gc, seed)
     }
 
     fn gc(&self, object: ObjectId) -> AnyGc {
-        self.objects[&object].gc
+        self.names.objects[&object].gc
     }
 
-    fn gcs(&self, objects: &[ObjectId]) -> Vec<AnyGc> {
+    pub fn gcs(&self, objects: &[ObjectId]) -> Vec<AnyGc> {
         objects.iter().map(|&object| self.gc(object)).collect()
     }
 }

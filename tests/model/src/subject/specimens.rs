@@ -1,12 +1,15 @@
 //! The Rust types behind each [`Shape`].
 
-use std::cell::{Cell, RefCell};
-use std::marker::PhantomData;
+use std::cell::RefCell;
+use std::convert::identity;
 use std::ptr;
-use std::rc::Rc;
+use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, Mutex, RwLock};
 
-use lma_gc::{AnyGc, Error, Heap, Managed};
+use lma_gc::{AnyGc, Error, Exclusive, FitsIn, Heap, Local, Managed, Mutator, Record, RootsIn};
+use lma_gc::{Sendable, Shared, Sharing, View, ViewMut};
 
+use super::parts::{Aligned, AtomicEdge, Fields, Guard, Interior, Payload, Slot};
 use crate::{Kind, Shape};
 
 pub type Edge = Option<AnyGc>;
@@ -17,7 +20,7 @@ pub struct Seed {
     pub number: u64,
     pub shape: Shape,
     /// How often its destructor has run, if it is a guard.
-    pub drops: Rc<Cell<u32>>,
+    pub drops: Arc<AtomicU32>,
 }
 
 /// What an object holds now.
@@ -32,28 +35,66 @@ pub struct Contents {
 pub type Birth<'a> = &'a dyn Fn(Edge) -> Vec<Edge>;
 
 /// Makes, reads and writes the objects of one type.
-pub trait Specimen {
-    fn create(&self, heap: &Heap, seed: &Seed, cyclic: bool, edges: Birth) -> Result<AnyGc, Error>;
-    fn read(&self, heap: &Heap, gc: AnyGc, seed: &Seed) -> Result<Contents, Error>;
-    fn store(&self, heap: &mut Heap, gc: AnyGc, field: usize, edge: Edge) -> Result<(), Error>;
+pub struct Specimen<S: Sharing> {
+    pub create: fn(&Heap<S>, &Seed, bool, Birth) -> Result<AnyGc, Error>,
+    pub read: fn(&Heap<S>, AnyGc, &Seed) -> Result<Contents, Error>,
+    pub store: Store<S>,
 }
 
-pub fn specimen(Shape { kind, split, .. }: Shape) -> &'static dyn Specimen {
-    fn record<F: Fields, P: Payload>(split: bool) -> &'static dyn Specimen {
-        if split { &PhantomData::<Split<F, P>> } else { &PhantomData::<Whole<F, P>> }
-    }
-    match kind {
-        Kind::Leaf => record::<[Edge; 0], u64>(split),
-        Kind::Node => record::<[Edge; 2], u64>(split),
-        Kind::Guard => record::<[Edge; 2], Guard>(split),
-        Kind::Cell => record::<RefCell<[Edge; 2]>, u64>(split),
-        Kind::Aligned => record::<[Edge; 2], Aligned>(split),
-        Kind::Large => record::<[Edge; 2], [u64; 5000]>(split),
-        Kind::Vec => record::<Vec<Edge>, String>(split),
-        Kind::Slice => &Slice,
-        Kind::Text => &Text,
-    }
+type Store<S> = fn(&mut Heap<S>, AnyGc, usize, Edge) -> Result<(), Error>;
+
+/// A kind of heap, with the types that stand for each shape in it.
+pub trait Host: Sharing + Sized {
+    fn specimen(shape: Shape) -> Specimen<Self>;
+
+    /// What a collection gave, in the form that a mutator's has.
+    fn verdict(collected: Self::Collected) -> Result<(), Error>;
+
+    /// Shows generic code that this kind of heap takes handles as further roots.
+    fn roots(handles: &[AnyGc]) -> &(impl lma_gc::Trace + RootsIn<Self> + ?Sized);
 }
+
+macro_rules! record {
+    ($shape:ident, $store:ident, $fields:ty, $payload:ty) => {
+        if $shape.split {
+            record::<Self, Split<$fields, $payload>>($store::<Self, Split<$fields, $payload>>)
+        } else {
+            record::<Self, Whole<$fields, $payload>>($store::<Self, Whole<$fields, $payload>>)
+        }
+    };
+}
+
+macro_rules! host {
+    ($kind:ty, $verdict:expr, $slot:ty, $cell:ty, $vec:ty, $store:ident, $store_element:expr) => {
+        impl Host for $kind {
+            fn specimen(shape: Shape) -> Specimen<Self> {
+                match shape.kind {
+                    Kind::Leaf => record!(shape, $store, [$slot; 0], u64),
+                    Kind::Node => record!(shape, $store, [$slot; 2], u64),
+                    Kind::Guard => record!(shape, $store, [$slot; 2], Guard),
+                    Kind::Cell => record!(shape, by_ref, $cell, u64),
+                    Kind::Aligned => record!(shape, $store, [$slot; 2], Aligned),
+                    Kind::Large => record!(shape, $store, [$slot; 2], [u64; 5000]),
+                    Kind::Vec => record!(shape, $store, $vec, String),
+                    Kind::Slice => slice::<Self, $slot>($store_element),
+                    Kind::Text => text(),
+                }
+            }
+
+            fn verdict(collected: Self::Collected) -> Result<(), Error> {
+                $verdict(collected)
+            }
+
+            fn roots(handles: &[AnyGc]) -> &(impl lma_gc::Trace + RootsIn<Self> + ?Sized) {
+                handles
+            }
+        }
+    };
+}
+
+host!(Local, Ok, Edge, RefCell<[Edge; 2]>, Vec<Edge>, by_mut, element_by_mut);
+host!(Sendable, Ok, Edge, RefCell<[Edge; 2]>, Vec<Edge>, by_mut, element_by_mut);
+host!(Shared, identity, AtomicEdge, Mutex<[Edge; 2]>, RwLock<Vec<Edge>>, by_ref, atomic_element);
 
 #[derive(Managed)]
 struct Whole<F, P> {
@@ -68,199 +109,137 @@ struct Split<F, P> {
     fields: F,
 }
 
-macro_rules! record_specimen {
-    ($($record:ident),*) => {$(
-        impl<F: Fields, P: Payload> Specimen for PhantomData<$record<F, P>> {
-            fn create(&self, heap: &Heap, seed: &Seed, cyclic: bool, edges: Birth) -> Result<AnyGc, Error> {
-                let make = |own| $record { fields: F::new(edges(own)), payload: P::new(seed) };
-                let gc = if cyclic {
-                    heap.try_alloc_cyclic(|own| make(Some(own.erase())))?
-                } else {
-                    heap.try_alloc(make(None))?
-                };
-                Ok(gc.erase())
+/// A struct in either layout.
+trait Struct: Record + Managed {
+    type Edges: Fields;
+    type Payload: Payload;
+
+    fn new(fields: Self::Edges, payload: Self::Payload) -> Self;
+    fn parts(view: View<'_, Self>) -> (&Self::Edges, &Self::Payload);
+    fn replace(view: ViewMut<'_, Self>, fields: Self::Edges, by_setter: bool);
+}
+
+macro_rules! structs {
+    ($($name:ident),*) => {$(
+        impl<F: Fields, P: Payload> Struct for $name<F, P> {
+            type Edges = F;
+            type Payload = P;
+
+            fn new(fields: F, payload: P) -> Self {
+                Self { fields, payload }
             }
 
-            fn read(&self, heap: &Heap, gc: AnyGc, seed: &Seed) -> Result<Contents, Error> {
-                let view = heap.try_view(heap.downcast::<$record<F, P>>(gc)?)?;
-                Ok(Contents {
-                    edges: view.fields().edges(),
-                    payload_is_intact: view.payload().is_from(seed),
-                    addresses: [address(view.fields()), address(view.payload())],
-                })
+            fn parts(view: View<'_, Self>) -> (&F, &P) {
+                (view.fields(), view.payload())
             }
 
-            fn store(&self, heap: &mut Heap, gc: AnyGc, field: usize, edge: Edge) -> Result<(), Error> {
-                let gc = heap.downcast::<$record<F, P>>(gc)?;
-                let fields = heap.try_view(gc)?.fields();
-                if let Some(cell) = fields.as_cell() {
-                    cell.borrow_mut()[field] = edge;
-                    return Ok(());
-                }
-                let mut edges = fields.edges();
-                edges[field] = edge;
-                // Even fields go through the setter, and odd ones through a plain `&mut`.
-                let mut view = heap.try_view_mut(gc)?;
-                match field % 2 {
-                    0 => view.set_fields(F::new(edges)),
-                    _ => *view.fields_mut() = F::new(edges),
-                }
-                Ok(())
+            fn replace(mut view: ViewMut<'_, Self>, fields: F, by_setter: bool) {
+                if by_setter { view.set_fields(fields) } else { *view.fields_mut() = fields }
             }
         }
     )*};
 }
 
-record_specimen!(Whole, Split);
+structs!(Whole, Split);
 
-struct Slice;
-
-impl Specimen for Slice {
-    fn create(&self, heap: &Heap, _: &Seed, _: bool, edges: Birth) -> Result<AnyGc, Error> {
-        Ok(heap.try_alloc_slice(&edges(None))?.erase())
-    }
-
-    fn read(&self, heap: &Heap, gc: AnyGc, _: &Seed) -> Result<Contents, Error> {
-        let edges = heap.get(heap.downcast::<[Edge]>(gc)?)?;
-        let addresses = [address(edges); 2];
-        Ok(Contents { edges: edges.to_vec(), payload_is_intact: true, addresses })
-    }
-
-    fn store(&self, heap: &mut Heap, gc: AnyGc, field: usize, edge: Edge) -> Result<(), Error> {
-        let gc = heap.downcast::<[Edge]>(gc)?;
-        match field % 2 {
-            0 => heap.slice_mut(gc, field..=field)?[0] = edge,
-            _ => heap[gc][field] = edge,
-        }
-        Ok(())
+fn record<S: Sharing, T: Struct + FitsIn<S>>(store: Store<S>) -> Specimen<S> {
+    Specimen {
+        create: |heap, seed, cyclic, edges| {
+            let make = |own| T::new(Fields::new(edges(own)), Payload::new(seed));
+            let gc = if cyclic {
+                heap.try_alloc_cyclic(|own| make(Some(own.erase())))?
+            } else {
+                heap.try_alloc(make(None))?
+            };
+            Ok(gc.erase())
+        },
+        read: |heap, gc, seed| {
+            let (fields, payload) = parts::<S, T>(heap, gc)?;
+            Ok(Contents {
+                edges: fields.edges(),
+                payload_is_intact: payload.is_from(seed),
+                addresses: [address(fields), address(payload)],
+            })
+        },
+        store,
     }
 }
 
-struct Text;
+fn parts<S: Sharing, T: Struct>(
+    heap: &Heap<S>,
+    gc: AnyGc,
+) -> Result<(&T::Edges, &T::Payload), Error> {
+    heap.try_view(heap.downcast::<T>(gc)?).map(T::parts)
+}
 
-impl Specimen for Text {
-    fn create(&self, heap: &Heap, seed: &Seed, _: bool, _: Birth) -> Result<AnyGc, Error> {
-        Ok(heap.try_alloc_str(&<String as Payload>::new(seed))?.erase())
+fn by_ref<S: Sharing, T: Struct<Edges: Interior>>(
+    heap: &mut Heap<S>,
+    gc: AnyGc,
+    field: usize,
+    edge: Edge,
+) -> Result<(), Error> {
+    parts::<S, T>(heap, gc).map(|(fields, _)| fields.store(field, edge))
+}
+
+/// Even fields go through the setter, and odd ones through a plain `&mut`.
+fn by_mut<S: Exclusive, T: Struct>(
+    heap: &mut Heap<S>,
+    gc: AnyGc,
+    field: usize,
+    edge: Edge,
+) -> Result<(), Error> {
+    let mut edges = parts::<S, T>(heap, gc)?.0.edges();
+    edges[field] = edge;
+    let view = heap.try_view_mut(heap.downcast::<T>(gc)?)?;
+    T::replace(view, Fields::new(edges), field.is_multiple_of(2));
+    Ok(())
+}
+
+fn slice<S: Sharing, E: Slot + FitsIn<S>>(store: Store<S>) -> Specimen<S> {
+    Specimen {
+        create: |heap, _, _, edges| {
+            let edges = edges(None);
+            Ok(heap.try_alloc_slice_from_fn(edges.len(), |index| E::new(edges[index]))?.erase())
+        },
+        read: |heap, gc, _| {
+            let slots = heap.get(heap.downcast::<[E]>(gc)?)?;
+            let edges = slots.iter().map(E::edge).collect();
+            Ok(Contents { edges, payload_is_intact: true, addresses: [address(slots); 2] })
+        },
+        store,
     }
+}
 
-    fn read(&self, heap: &Heap, gc: AnyGc, seed: &Seed) -> Result<Contents, Error> {
-        let text = heap.get(heap.downcast::<str>(gc)?)?;
-        let payload_is_intact = text == <String as Payload>::new(seed);
-        Ok(Contents { edges: Vec::new(), payload_is_intact, addresses: [address(text); 2] })
+fn element_by_mut<S: Exclusive>(
+    heap: &mut Heap<S>,
+    gc: AnyGc,
+    field: usize,
+    edge: Edge,
+) -> Result<(), Error> {
+    let gc = heap.downcast::<[Edge]>(gc)?;
+    match field % 2 {
+        0 => heap.slice_mut(gc, field..=field)?[0] = edge,
+        _ => heap[gc][field] = edge,
     }
+    Ok(())
+}
 
-    fn store(&self, _: &mut Heap, _: AnyGc, _: usize, _: Edge) -> Result<(), Error> {
-        Err(Error::OutOfRange { len: 0 })
+fn atomic_element(heap: &mut Mutator, gc: AnyGc, field: usize, edge: Edge) -> Result<(), Error> {
+    heap.downcast::<[AtomicEdge]>(gc).map(|gc| heap[gc][field].store(edge))
+}
+
+fn text<S: Sharing>() -> Specimen<S> {
+    Specimen {
+        create: |heap, seed, _, _| Ok(heap.try_alloc_str(&<String as Payload>::new(seed))?.erase()),
+        read: |heap, gc, seed| {
+            let text = heap.get(heap.downcast::<str>(gc)?)?;
+            let payload_is_intact = text == <String as Payload>::new(seed);
+            Ok(Contents { edges: Vec::new(), payload_is_intact, addresses: [address(text); 2] })
+        },
+        store: |_, _, _, _| Err(Error::OutOfRange { len: 0 }),
     }
 }
 
 fn address<T: ?Sized>(value: &T) -> usize {
     ptr::from_ref(value).addr()
-}
-
-/// The part of a struct that holds its edges.
-trait Fields: Managed {
-    fn new(edges: Vec<Edge>) -> Self;
-    fn edges(&self) -> Vec<Edge>;
-
-    fn as_cell(&self) -> Option<&RefCell<[Edge]>> {
-        None
-    }
-}
-
-impl<const N: usize> Fields for [Edge; N] {
-    fn new(edges: Vec<Edge>) -> Self {
-        std::array::from_fn(|field| edges[field])
-    }
-
-    fn edges(&self) -> Vec<Edge> {
-        self.to_vec()
-    }
-}
-
-impl Fields for Vec<Edge> {
-    fn new(edges: Vec<Edge>) -> Self {
-        edges
-    }
-
-    fn edges(&self) -> Vec<Edge> {
-        self.clone()
-    }
-}
-
-impl Fields for RefCell<[Edge; 2]> {
-    fn new(edges: Vec<Edge>) -> Self {
-        Self::new(Fields::new(edges))
-    }
-
-    fn edges(&self) -> Vec<Edge> {
-        self.borrow().to_vec()
-    }
-
-    fn as_cell(&self) -> Option<&RefCell<[Edge]>> {
-        Some(self)
-    }
-}
-
-/// The part of a struct that holds no edges.
-trait Payload: Managed + PartialEq {
-    fn new(seed: &Seed) -> Self;
-
-    fn is_from(&self, seed: &Seed) -> bool {
-        *self == Self::new(seed)
-    }
-}
-
-impl Payload for u64 {
-    fn new(seed: &Seed) -> Self {
-        seed.number
-    }
-}
-
-impl<const N: usize> Payload for [u64; N] {
-    fn new(seed: &Seed) -> Self {
-        [seed.number; N]
-    }
-}
-
-impl Payload for String {
-    fn new(seed: &Seed) -> Self {
-        let word = format!("{} ", seed.number);
-        let mut text = word.repeat(seed.shape.len.div_ceil(word.len()));
-        text.truncate(seed.shape.len);
-        text
-    }
-}
-
-#[derive(Managed, PartialEq)]
-#[repr(align(256))]
-struct Aligned(u64);
-
-impl Payload for Aligned {
-    fn new(seed: &Seed) -> Self {
-        Self(seed.number)
-    }
-
-    fn is_from(&self, seed: &Seed) -> bool {
-        ptr::from_ref(self).is_aligned() && self.0 == seed.number
-    }
-}
-
-#[derive(Managed, PartialEq)]
-struct Guard(#[managed(skip)] Rc<Cell<u32>>);
-
-impl Payload for Guard {
-    fn new(seed: &Seed) -> Self {
-        Self(Rc::clone(&seed.drops))
-    }
-
-    fn is_from(&self, seed: &Seed) -> bool {
-        Rc::ptr_eq(&self.0, &seed.drops)
-    }
-}
-
-impl Drop for Guard {
-    fn drop(&mut self) {
-        self.0.update(|drops| drops + 1);
-    }
 }

@@ -59,6 +59,11 @@ fn each_refused_request_fails_one_operation_which_then_succeeds() {
 }
 
 #[test]
+fn a_mutator_recovers_from_each_refused_request() {
+    with_each_outage(&hungry_trace(), Setup::MUTATOR, |n| n..n + 1, recovers).unwrap();
+}
+
+#[test]
 fn random_traces_recover_from_each_refused_request() {
     holds("one-fault", 12, 80, |trace| {
         with_each_outage(trace, Setup::STRESS, |n| n..n + 1, recovers)

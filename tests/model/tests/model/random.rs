@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
-use lma_model::{Op, Outcome, Pause, Setup, replay};
+use lma_model::{Op, Outcome, Pause, Setup, Trace, replay};
 
-use crate::holds;
+use crate::{holds, trace};
 
 /// What the traces did in all, to show that a setup has had its effect.
 #[derive(Debug, Default)]
@@ -15,8 +15,12 @@ struct Totals {
 }
 
 fn agree(setup: Setup) -> Totals {
+    agree_in(64, setup)
+}
+
+fn agree_in(cases: u32, setup: Setup) -> Totals {
     let totals = RefCell::new(Totals::default());
-    holds(setup.name, 64, 200, |trace| {
+    holds(setup.name, cases, 200, |trace| {
         let Outcome { skipped, collections, .. } = replay(trace, setup)?;
         let is_collect =
             |op: &&Op| matches!(op, Op::Pause { call: Pause::Collect | Pause::CollectYoung, .. });
@@ -71,4 +75,41 @@ fn heap_agrees_with_model_under_a_tight_quota() {
 fn heap_agrees_with_model_in_a_buffer() {
     let totals = agree(Setup::BUFFER);
     assert!(totals.skipped > 0 && totals.skipped < totals.ops / 2, "{totals:?}");
+}
+
+#[test]
+fn send_heap_agrees_with_model() {
+    assert_eq!(agree_in(16, Setup::SENDABLE).skipped, 0);
+}
+
+#[test]
+fn mutator_agrees_with_model() {
+    assert_eq!(agree_in(32, Setup::MUTATOR).skipped, 0);
+}
+
+#[test]
+fn mutator_agrees_with_model_under_a_tight_quota() {
+    let totals = agree_in(32, Setup::MUTATOR_QUOTA);
+    assert!(totals.skipped > 0 && totals.skipped < totals.ops / 2, "{totals:?}");
+}
+
+#[test]
+fn eight_threads_agree_with_model() {
+    assert_eq!(agree_in(8, Setup::THREADS).skipped, 0);
+}
+
+#[test]
+fn eight_threads_agree_with_model_under_stress() {
+    assert_eq!(agree_in(8, Setup::THREADS_STRESS).skipped, 0);
+}
+
+#[test]
+fn three_markers_agree_with_model() {
+    // A team forms only if many pages are pending at once. Random traces use smaller names.
+    let page = |n| format!("new o{n} large\nroot r{n} o{n}\n");
+    let ballast = trace(&(1_000_000..1_000_200).map(page).collect::<String>());
+    holds("markers", 6, 120, |trace| {
+        let whole = Trace::repaired(ballast.ops().iter().chain(trace.ops()).cloned());
+        replay(&whole, Setup::MARKERS).map(drop)
+    });
 }
