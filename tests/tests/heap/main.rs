@@ -2,6 +2,7 @@
 
 mod access;
 mod allocation;
+mod barrier;
 mod cells;
 mod depth;
 mod graphs;
