@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::task::Poll;
 
 use indexmap::{IndexMap, IndexSet};
+use lma_gc::{AtomicGc, Managed};
 use smallvec::SmallVec;
 
 use crate::{Sample, Sampler, variants};
@@ -69,6 +70,7 @@ samples! { |s|
     [T: Sample] Rc<[T]> => s.parts().into();
     [T: Sample] Arc<[T]> => s.parts().into();
 
+    [T: Sample + Managed] AtomicGc<T> => Self::new(s.part());
     [T: Sample] Cell<T> => Self::new(s.part());
     [T: Sample] RefCell<T> => Self::new(s.part());
     [T: Sample] Mutex<T> => Self::new(s.part());

@@ -7,7 +7,7 @@ mod walker;
 use std::fmt::Debug;
 
 use lma_gc::layout::{HeaderError, c_header};
-use lma_gc::{AnyGc, Gc, Managed};
+use lma_gc::{AnyGc, AtomicGc, Gc, Managed};
 use lma_tests::{Sample, both_layouts, record, variants};
 
 use crate::walker::check_walks;
@@ -38,6 +38,7 @@ both_layouts! { chosen_types
         struct Root {
             flag: bool,
             parent: Option<Gc<Root>>,
+            atomics: [AtomicGc<Value>; 2],
             wide: i128,
             inline: Entry<Gc<str>, 2>,
             grid: [[(u8, Option<Gc<u8>>); 2]; 2],
@@ -48,7 +49,7 @@ both_layouts! { chosen_types
         struct Named { id: u32, entry: Entry<String, 1> }
     ]
     record!([K: Sample + Managed + Debug, const N: usize] Entry<K, N> { hash, key, values });
-    record!([] Root { flag, parent, wide, inline, grid, entry, table, code });
+    record!([] Root { flag, parent, atomics, wide, inline, grid, entry, table, code });
 
     #[test]
     fn c_finds_the_same_edges() {
