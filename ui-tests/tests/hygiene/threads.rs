@@ -3,7 +3,9 @@
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use lma_gc::{Gc, Heap, Managed, View, ViewMut};
+use lma_gc::{
+    AtomicGc, Gc, Heap, Loan, Managed, Mutator, Root, SendHeap, SharedHeap, View, ViewMut,
+};
 
 /// An inherent constant answers if its bound holds, and the trait's otherwise.
 struct Probe<T>(PhantomData<T>);
@@ -42,4 +44,14 @@ fn a_heap_and_its_views_stay_on_their_thread() {
 #[test]
 fn a_handle_goes_anywhere() {
     assert_eq!(send_and_sync!(Gc<Counted>), (true, true));
+    assert_eq!(send_and_sync!(AtomicGc<Counted>), (true, true));
+    assert_eq!(send_and_sync!(Root<Counted>), (true, true));
+    assert_eq!(send_and_sync!(Loan<Counted>), (true, true));
+}
+
+#[test]
+fn each_kind_of_heap_goes_as_far_as_its_objects_allow() {
+    assert_eq!(send_and_sync!(SendHeap), (true, false));
+    assert_eq!(send_and_sync!(SharedHeap), (true, true));
+    assert_eq!(send_and_sync!(Mutator), (false, false));
 }
