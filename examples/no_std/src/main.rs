@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! cargo run --release --manifest-path examples/no_std/Cargo.toml
+//! cargo run --release --manifest-path examples/no_std/Cargo.toml --features threads
 //! ```
 //!
 //! There is no global allocator, so this would not build if anything needed one. The program checks
@@ -13,6 +14,8 @@
 
 #[expect(unsafe_code, reason = "it stands in for a board's runtime crate")]
 mod platform;
+#[cfg(feature = "threads")]
+mod threads;
 
 use core::fmt::{self, Write};
 use core::iter::successors;
@@ -30,7 +33,11 @@ struct Task {
 }
 
 fn run(buffer: &'static mut [u8], out: &mut impl Write) -> fmt::Result {
-    let mut heap = Heap::with_config(Config::new().port(BufferPort::new(buffer)));
+    let config = Config::new().port(BufferPort::new(buffer));
+    #[cfg(feature = "threads")]
+    threads::share_a_heap(config, out)?;
+
+    let mut heap = Heap::with_config(config);
     let kept = heap.root(ring(&heap, 10));
 
     for _ in 0..10_000 {

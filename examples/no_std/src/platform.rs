@@ -1,4 +1,4 @@
-//! Start-up, output and exit, from the C library of a Unix. All of the unsafe code is here.
+//! Start-up, output, threads and exit, from the C library of a Unix. All of the unsafe code is here.
 
 use core::ffi::{c_char, c_int, c_void};
 use core::fmt::{self, Write};
@@ -11,6 +11,33 @@ use crate::BUFFER_BYTES;
 unsafe extern "C" {
     fn write(descriptor: c_int, bytes: *const c_void, len: usize) -> isize;
     safe fn _exit(status: c_int) -> !;
+}
+
+/// Runs `theirs` on a new thread while this one runs `ours`, and waits for it.
+#[cfg(feature = "threads")]
+pub fn in_parallel(theirs: &(dyn Fn() + Sync), ours: impl FnOnce()) {
+    use core::ptr::{null, null_mut};
+
+    type Start = extern "C" fn(&&(dyn Fn() + Sync)) -> *mut c_void;
+
+    // SAFETY: these are the signatures that POSIX gives, where a `pthread_t` is one word.
+    unsafe extern "C" {
+        fn pthread_create(id: &mut usize, _: *const c_void, _: Start, _: *const c_void) -> c_int;
+        fn pthread_join(id: usize, result: *mut *mut c_void) -> c_int;
+    }
+
+    extern "C" fn start(work: &&(dyn Fn() + Sync)) -> *mut c_void {
+        work();
+        null_mut()
+    }
+
+    let mut id = 0;
+    // SAFETY: the argument is what `start` takes. It outlives the thread, because nothing unwinds.
+    unsafe {
+        assert_eq!(pthread_create(&mut id, null(), start, (&raw const theirs).cast()), 0);
+        ours();
+        assert_eq!(pthread_join(id, null_mut()), 0);
+    }
 }
 
 const STDOUT: Stream = Stream(1);
