@@ -162,13 +162,13 @@ fn zero_markers_are_one() {
 fn full_inboxes_lose_no_handle() {
     let mut graph = wide(&mut Rng::with_seed(0));
     // Each of these has more handles for the other marker than its inbox holds.
-    for hub in graph[0][..8].to_vec() {
+    for hub in graph[0].clone().into_iter().take(8) {
         graph[hub].splice(..0, (0..50_000).map(|index| index % (LEN / 2)));
     }
     assert!(check(&graph, 2, PLAIN));
 }
 
-/// A hand-written scanner that must not leave its thread.
+/// A hand-written scanner that loses its handles on any thread but its own.
 struct Homebound {
     home: ThreadId,
     edges: Edges,
@@ -182,8 +182,9 @@ impl Default for Homebound {
 
 impl Trace for Homebound {
     fn trace(&self, tracer: &mut Tracer<'_>) {
-        assert_eq!(thread::current().id(), self.home);
-        self.edges.trace(tracer);
+        if thread::current().id() == self.home {
+            self.edges.trace(tracer);
+        }
     }
 }
 
