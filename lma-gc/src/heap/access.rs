@@ -38,7 +38,7 @@ impl<S: Sharing> Heap<S> {
     #[inline(always)]
     #[track_caller]
     pub fn view<H: Handle<Target: Record>>(&self, handle: H) -> View<'_, H::Target> {
-        let address = or_raise(self.locate(handle, Intent::Read));
+        let address = self.insist_on(handle, Intent::Read);
         // SAFETY: as for `get`.
         Record::view(unsafe { RawView::<H::Target>::new(address) })
     }
@@ -127,16 +127,40 @@ impl<S: Sharing> Heap<S> {
         intent: Intent,
     ) -> Result<Address, Refusal<'_>> {
         let gc = self.own(handle)?;
+        let found = self.locate_quickly(gc, intent).or_else(|| self.locate_slowly(gc, intent));
+        found.ok_or_else(|| self.refusal(Some(gc)))
+    }
+
+    /// Like `locate`, but panics. All that is rare is one call, which keeps each access small.
+    #[inline(always)]
+    #[track_caller]
+    fn insist_on<H: Handle>(&self, handle: H, intent: Intent) -> Address {
+        let gc = or_raise(self.own(handle));
+        match self.locate_quickly(gc, intent) {
+            Some(address) => address,
+            None => self.insist_slowly(gc, intent),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn insist_slowly<T: Object + ?Sized>(&self, gc: Gc<T>, intent: Intent) -> Address {
+        or_raise(self.locate_slowly(gc, intent).ok_or_else(|| self.refusal(Some(gc))))
+    }
+
+    #[inline(always)]
+    fn locate_quickly<T: Object + ?Sized>(&self, gc: Gc<T>, intent: Intent) -> Option<Address> {
         // SAFETY: the entry is dropped on return. The handle has resolved to a slot of its page and type.
         unsafe {
             if let Some(entry) = self.collector().directory.resolve(gc.raw(), S::SHARED)
-                && (H::Target::IS_ANY || entry.token.proves(const { Token::of::<H::Target>() }))
+                && (T::IS_ANY || entry.token.proves(const { Token::of::<T>() }))
             {
-                return Ok(self.enter::<H::Target>(entry, gc.raw().slot(), intent));
+                return Some(self.enter::<T>(entry, gc.raw().slot(), intent));
             }
         }
         core::hint::cold_path();
-        self.locate_slowly(gc, intent).ok_or_else(|| self.refusal(Some(gc)))
+        None
     }
 
     /// For a page that is packed or unswept, for the finalizing, and where a token proves nothing.
@@ -189,9 +213,8 @@ impl<S: Sharing> Heap<S> {
         handle: H,
         intent: Intent,
     ) -> Result<*mut H::Target, Refusal<'_>> {
-        let Address { topology, .. } = self.locate(handle, intent)?;
         // SAFETY: an object of that type lies there.
-        Ok(Unsplit::value_at(topology, unsafe { H::Target::len_at(topology) }))
+        Ok(unsafe { whole(self.locate(handle, intent)?) })
     }
 
     /// Part of a slice. Of a large one, only that part passes the barrier.
@@ -206,9 +229,9 @@ impl<S: Sharing> Heap<S> {
         let gc = self.own(handle)?;
         let slice = self.pointer(gc, Intent::Identify)?;
         // A slice of as many units checks the bounds, with no reference to the elements.
-        let whole = units(slice.len());
-        let len = whole.get(bounds).ok_or(Error::OutOfRange { len: slice.len() })?.len();
-        let start = slice.len() - whole[(bounds.0, Bound::Unbounded)].len();
+        let all = units(slice.len());
+        let len = all.get(bounds).ok_or(Error::OutOfRange { len: slice.len() })?.len();
+        let start = slice.len() - all[(bounds.0, Bound::Unbounded)].len();
         if if intent == Intent::Write {
             T::CONTENTS.may_hold_handles()
         } else {
@@ -223,6 +246,15 @@ impl<S: Sharing> Heap<S> {
         }
         Ok(ptr::slice_from_raw_parts_mut(slice.cast::<T>().wrapping_add(start), len))
     }
+}
+
+/// # Safety
+///
+/// A `T` must lie at `address`.
+#[inline(always)]
+unsafe fn whole<T: Unsplit + ?Sized>(Address { topology, .. }: Address) -> *mut T {
+    // SAFETY: the caller's promise.
+    T::value_at(topology, unsafe { T::len_at(topology) })
 }
 
 fn units(len: usize) -> &'static [()] {
@@ -280,7 +312,9 @@ impl<S: Exclusive> Heap<S> {
     #[inline(always)]
     #[track_caller]
     pub fn view_mut<H: Handle<Target: Record>>(&mut self, handle: H) -> ViewMut<'_, H::Target> {
-        or_raise(self.open_view(handle))
+        let address = self.insist_on(handle, Intent::Write);
+        // SAFETY: as for `get_mut`.
+        Record::view_mut(unsafe { RawViewMut::<H::Target>::new(address, self.targets()) })
     }
 
     /// Like [`view_mut`](Self::view_mut).
@@ -289,14 +323,6 @@ impl<S: Exclusive> Heap<S> {
         &mut self,
         handle: H,
     ) -> Result<ViewMut<'_, H::Target>, Error> {
-        Ok(self.open_view(handle)?)
-    }
-
-    #[inline(always)]
-    fn open_view<H: Handle<Target: Record>>(
-        &mut self,
-        handle: H,
-    ) -> Result<ViewMut<'_, H::Target>, Refusal<'_>> {
         let address = self.locate(handle, Intent::Write)?;
         // SAFETY: as for `get_mut`.
         Ok(Record::view_mut(unsafe { RawViewMut::<H::Target>::new(address, self.targets()) }))
@@ -310,7 +336,7 @@ impl<S: Sharing, H: Handle<Target: Unsplit>> Index<H> for Heap<S> {
     #[track_caller]
     fn index(&self, handle: H) -> &H::Target {
         // SAFETY: as for `get`.
-        unsafe { &*or_raise(self.pointer(handle, Intent::Read)) }
+        unsafe { &*whole(self.insist_on(handle, Intent::Read)) }
     }
 }
 
@@ -319,7 +345,7 @@ impl<S: Exclusive, H: Handle<Target: Unsplit>> IndexMut<H> for Heap<S> {
     #[track_caller]
     fn index_mut(&mut self, handle: H) -> &mut H::Target {
         // SAFETY: as for `get_mut`.
-        unsafe { &mut *or_raise(self.pointer(handle, Intent::Write)) }
+        unsafe { &mut *whole(self.insist_on(handle, Intent::Write)) }
     }
 }
 

@@ -8,6 +8,7 @@ use super::Worklist;
 use super::worklist::Watch;
 use crate::Tracer;
 use crate::bits::{WORD, ones};
+use crate::directory::{Directory, Entry};
 use crate::pages::PageRef;
 use crate::types::Kind;
 
@@ -16,6 +17,9 @@ const BATCH: usize = 64;
 
 /// A large slice is scanned this many cards at a time, so that a pause can end in the middle.
 const CARDS_AT_ONCE: usize = 512;
+
+/// A chain is followed this far at a time, for the same reason.
+const LINKS_AT_ONCE: usize = 256;
 
 /// Objects of one kind, on their way into the cache.
 pub(super) struct Batch<'a> {
@@ -101,6 +105,41 @@ impl<'a> Batch<'a> {
         watch_if_need_be(sources, kind, self.worklist, tracer);
     }
 
+    /// Follows a chain for as long as each object leads to one more, up to a limit. A list would
+    /// otherwise pay for a whole round of the queue, the batch and the sink at each link.
+    ///
+    /// # Safety
+    ///
+    /// As for [`gather`](Self::gather), and every white slot must hold an object.
+    #[inline(never)]
+    pub unsafe fn follow_chain(
+        &mut self,
+        entries: &[Entry],
+        directory: &Directory,
+        tracer: &mut Tracer<'_>,
+    ) {
+        for _ in 0..LINKS_AT_ONCE {
+            let Some(edges) = tracer.take_few() else { return };
+            let mut next = None;
+            for &edge in edges {
+                if next.is_some() {
+                    self.worklist.shade(edge, entries, directory);
+                } else {
+                    next = self.worklist.claim(edge, entries, directory);
+                }
+            }
+            let Some((page, part)) = next else { return };
+            let kind = page.format.kind;
+            // SAFETY: the object is marked and of that kind, and only one with a scanner is claimed.
+            unsafe { kind.scan.unwrap_unchecked()(&[part], tracer) };
+            self.scanned_bytes += page.format.strides.topology;
+            watch_if_need_be(&[page], kind, self.worklist, tracer);
+            if self.worklist.len() > 0 {
+                return;
+            }
+        }
+    }
+
     /// Scans some of the cards of a large slice, and queues its page again if more are left.
     ///
     /// # Safety
@@ -142,7 +181,7 @@ impl<'a> Batch<'a> {
 }
 
 /// Has the pages whose objects have just been scanned watched, if the scan met a reason to.
-#[inline]
+#[inline(always)]
 fn watch_if_need_be(pages: &[PageRef], kind: &Kind, worklist: &Worklist, tracer: &mut Tracer<'_>) {
     let met = tracer.take_mutability();
     if met.unseen || (met.cells && !kind.records_reads) {

@@ -235,6 +235,7 @@ impl Step<'_, '_> {
                 self.marking.scope == Scope::Full && !alone,
             )
         };
+        let follows_chains = self.shader.is_quick();
         let (mut counted, mut is_late) = (0, false);
         while worklist.len() > 0 && !is_late {
             // SAFETY: only marked objects are gathered, and the conditions of `Marker::mark` hold.
@@ -251,6 +252,9 @@ impl Step<'_, '_> {
                     counted = batch.scanned_bytes;
                 }
                 batch.scan(tracer);
+                if follows_chains && !is_late && worklist.len() == 0 {
+                    batch.follow_chain(self.shader.entries, self.marker.directory, tracer);
+                }
             }
             tracer.flush();
         }

@@ -37,6 +37,11 @@ pub(super) struct Shader<'a> {
 }
 
 impl Shader<'_> {
+    /// Whether marking an object is all that there is to do for it.
+    pub fn is_quick(&self) -> bool {
+        self.stage.get() == Stage::Strong && !self.checked
+    }
+
     pub fn is_marked(&self, handle: RawHandle) -> bool {
         Found::of(handle, self.directory).is_some_and(|found| !found.is_white())
     }
@@ -65,7 +70,7 @@ impl Shader<'_> {
 impl Sink for &Shader<'_> {
     fn edges(&mut self, edges: &[RawHandle]) {
         self.edges.update(|count| count + edges.len());
-        if self.stage.get() == Stage::Strong && !self.checked {
+        if self.is_quick() {
             let (worklist, entries, directory) = (self.worklist, self.entries, self.directory);
             edges.iter().for_each(|&edge| worklist.shade(edge, entries, directory));
         } else {

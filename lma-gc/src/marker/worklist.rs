@@ -2,6 +2,7 @@
 
 use core::cell::Cell;
 use core::ops::Range;
+use core::ptr::NonNull;
 #[cfg(feature = "threads")]
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
@@ -137,6 +138,34 @@ impl Worklist {
         let was_white = white.get() >> (slot % WORD) & 1;
         white.set(white.get() & !(1 << (slot % WORD)));
         self.add(page, was_white << (slot / WORD));
+    }
+
+    /// Like `shade`, but hands over a small white object for the caller to scan, with its topology.
+    #[inline(always)]
+    pub(super) fn claim(
+        &self,
+        handle: RawHandle,
+        entries: &[Entry],
+        directory: &Directory,
+    ) -> Option<(PageRef, NonNull<u8>)> {
+        let (slot, bit) = (handle.slot(), 1 << (handle.slot() % WORD));
+        // A page of one slot may have cards.
+        if let Some(entry) = entries.get(handle.page()).filter(|entry| entry.has(slot.max(1))) {
+            // SAFETY: the entry has a page with that slot, and so a stamp, two bits and a topology.
+            unsafe {
+                let (page, white) =
+                    (PageRef::of_unchecked(entry), entry.white.add(slot / WORD).as_ref());
+                let is_named = handle.generation() == entry.generation.get()
+                    || entry.stamps.add(slot).read().names(handle);
+                if is_named && white.get() & bit != 0 && page.format.kind.scan.is_some() {
+                    white.set(white.get() & !bit);
+                    entry.unscanned.add(slot / WORD).as_ref().update(|unscanned| unscanned & !bit);
+                    return Some((page, entry.first.topology.add(slot * entry.stride as usize)));
+                }
+            }
+        }
+        self.shade(handle, entries, directory);
+        None
     }
 
     #[cold]

@@ -116,10 +116,12 @@ impl<V: Vacant> TypeMap<V> {
     /// `memory` must be the same on each call, and outlive every use of the map.
     pub unsafe fn get_or_insert(&mut self, key: Key, memory: &mut Memory) -> Result<&mut V, Error> {
         let index = self.probe(key);
-        // A small table grows to keep each key at home, if memory is plentiful.
-        let crowded = index.is_err_and(|index| index != self.home(key)) && self.buckets.len() < 128;
+        // The table grows to keep each key at home, if memory is plentiful.
+        let crowded = index.is_err_and(|index| index != self.home(key))
+            && self.buckets.len() < (4 * self.len).max(128);
         if index.is_err()
-            && (2 * self.len >= self.buckets.len() || crowded && memory.room() > 1 << 20)
+            && (2 * self.len >= self.buckets.len()
+                || crowded && memory.room() / 256 > size_of_val(&*self.buckets))
         {
             let len = (2 * self.buckets.len()).max(4);
             // SAFETY: the caller vouches for `memory`, from which the old table came too.

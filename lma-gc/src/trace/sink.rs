@@ -77,6 +77,14 @@ impl<'a> EdgeBuffer<'a> {
         mem::replace(&mut self.condition, key)
     }
 
+    /// Takes the handles in the buffer, if there are only a few and they depend on nothing.
+    #[inline(always)]
+    pub(super) fn take_few(&mut self) -> Option<&[RawHandle]> {
+        // SAFETY: `push` has written the first `len` edges.
+        (self.len <= 4 && self.condition.is_none())
+            .then(|| unsafe { self.edges[..mem::take(&mut self.len)].assume_init_ref() })
+    }
+
     pub(super) fn flush(&mut self) {
         let filled = &self.edges[..mem::take(&mut self.len)];
         // SAFETY: `push` has written the first `len` edges.

@@ -194,6 +194,13 @@ impl<'a> Tracer<'a> {
         self.unreadable.map_or(Ok(()), |type_name| Err(Error::Unreadable { type_name }))
     }
 
+    /// Takes the handles that the sink has not had yet, if there are only a few.
+    #[inline(always)]
+    pub(crate) fn take_few(&mut self) -> Option<&[RawHandle]> {
+        self.settle();
+        if let Purpose::Collect(buffer) = &mut self.purpose { buffer.take_few() } else { None }
+    }
+
     /// Hands every handle reported so far to the sink.
     #[inline]
     pub(crate) fn flush(&mut self) {
