@@ -113,7 +113,7 @@ pub(crate) fn gcbench<B: GcBench>(max_depth: usize, array_len: usize) -> Timed {
 
 /// Pairs of objects that each hold a `u64` and a reference to the other.
 pub trait Cycles: Default {
-    /// Makes a pair for each id, sums the ids as read through the cycles, and offers to collect.
+    /// Makes a pair for each id, reads the last id through its cycle, and offers to collect.
     fn batch(&mut self, ids: Range<usize>) -> u64;
 }
 

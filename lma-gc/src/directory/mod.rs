@@ -116,7 +116,7 @@ impl Directory {
         // next pause. Its page has a stamp for each slot.
         unsafe {
             let entry = self.place(handle.page(), shared)?;
-            if handle.slot() >= u32::load(&raw mut (*entry).capacity, shared) as usize {
+            if handle.slot() as u32 >= u32::load(&raw mut (*entry).capacity, shared) {
                 return None;
             }
             Stamp::load((*entry).stamps.add(handle.slot()), shared).matches(handle).then(|| &*entry)

@@ -48,6 +48,7 @@ impl<S: Sharing> Heap<S> {
     #[inline(never)]
     #[track_caller]
     fn alloc_slowly<T: Managed + FitsIn<S>>(&self, value: T) -> Gc<T> {
+        self.allocator.refill_quickly(&const { Format::of::<T>() });
         or_raise(self.try_alloc(value))
     }
 

@@ -127,6 +127,25 @@ impl Cursor {
         Some(Vacancy { handle, address, stamp, generation: self.generation })
     }
 
+    /// Moves on to the next word, if this run was a whole word and that one is all free, as it is in a
+    /// new page.
+    #[inline(always)]
+    fn advance_by_a_word(&mut self, format: &Format) -> bool {
+        let word = self.word() + 1;
+        let is_whole = self.free == 0 && self.span == WORD && self.end == word * WORD;
+        let has_word = |page: &PageRef| {
+            is_whole && self.end + WORD <= page.capacity && page.occupied()[word].get() == 0
+        };
+        let Some(page) = self.page.filter(has_word) else { return false };
+        page.occupy(word, u64::MAX);
+        (self.free, self.end, self.handle.0) =
+            (u64::MAX, self.end + WORD, self.handle.0 + WORD as u64);
+        // SAFETY: the page has those slots.
+        (self.address, self.stamp) =
+            unsafe { (self.address.step(WORD, format.strides), self.stamp.add(WORD)) };
+        true
+    }
+
     /// Moves on to the page's next run, if it has one.
     #[inline]
     fn advance(&mut self) -> Option<Tally> {
@@ -242,15 +261,37 @@ impl Allocator {
     /// Takes the next slot of the format's run, if there is one and it is quick to find.
     #[inline(always)]
     pub fn take_quickly(&self, format: &Format) -> Option<Vacancy> {
+        // SAFETY: the borrow ends here, and the cursor is the format's.
+        unsafe { self.guess(format)?.as_mut().take(format) }
+    }
+
+    /// Starts the format's next run, if that is quick to do and within the allocator's credit.
+    #[inline(always)]
+    pub fn refill_quickly(&self, format: &Format) -> bool {
+        // SAFETY: the borrow ends here.
+        let advance =
+            |mut cursor: NonNull<Cursor>| unsafe { cursor.as_mut() }.advance_by_a_word(format);
+        let has_credit =
+            self.debt.get().bytes().saturating_add(WORD * format.footprint()) < self.credit.get();
+        let advanced = has_credit && self.guess(format).is_some_and(advance);
+        if advanced {
+            self.owe(Tally::of(WORD, format), 0);
+        }
+        advanced
+    }
+
+    /// The format's cursor, if it is in the first place to look.
+    #[inline(always)]
+    fn guess(&self, format: &Format) -> Option<NonNull<Cursor>> {
         // SAFETY: the type's invariant: no other borrow is live. A vacant cursor has no token, so it
         // is only read.
-        unsafe {
-            let mut cursor = (*self.cursors.get()).guess(format.key);
-            let Cursor { token, class, .. } = *cursor.as_ref();
-            let is_ours = token.proves(format.token)
-                && (format.key.class == Key::SIZED || class == format.key.class);
-            if is_ours { cursor.as_mut().take(format) } else { None }
-        }
+        let (cursor, Cursor { token, class, .. }) = unsafe {
+            let cursor = (*self.cursors.get()).guess(format.key);
+            (cursor, *cursor.as_ref())
+        };
+        (token.proves(format.token)
+            && (format.key.class == Key::SIZED || class == format.key.class))
+            .then_some(cursor)
     }
 
     /// Takes the next slot of the format's page. `None` means that it takes another page.

@@ -222,7 +222,9 @@ static Timed cycles(size_t pairs)
         Partner *second = GC_NEW(Partner);
         *first = (Partner){second, id};
         *second = (Partner){first, id};
-        sum += first->other->id;
+        /* The other collectors read the last pair of each batch. */
+        if (id % 1000 == 999 || id == pairs - 1)
+            sum += first->other->id;
         /* GC_malloc is declared like malloc, so the stores would otherwise count as dead. */
         BLACK_BOX(first);
     }

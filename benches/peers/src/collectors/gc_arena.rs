@@ -157,17 +157,18 @@ impl Default for Cycles {
 
 impl workloads::Cycles for Cycles {
     fn batch(&mut self, ids: Range<usize>) -> u64 {
-        let sum = self.0.mutate(|mc, _| {
+        let id = self.0.mutate(|mc, _| {
             let pair = |id| {
                 let first = Gc::new(mc, Partner { other: Lock::new(None), id });
                 let second = Gc::new(mc, Partner { other: Lock::new(Some(first)), id });
                 unlock!(Gc::write(mc, first), Partner, other).set(Some(second));
-                first.other.get().map_or(0, |other| other.id)
+                first
             };
-            ids.map(|id| pair(id as u64)).sum()
+            let last = ids.fold(None, |_, id| Some(pair(id as u64)));
+            last.and_then(|first| first.other.get()).map_or(0, |other| other.id)
         });
         safepoint(&mut self.0);
-        sum
+        id
     }
 }
 

@@ -122,11 +122,12 @@ impl workloads::Cycles for Cycles {
             let first = heap.alloc(Partner { other: None, id });
             let second = heap.alloc(Partner { other: Some(first), id });
             heap[first].other = Some(second);
-            heap[first].other.map_or(0, |other| heap[other].id)
+            first
         };
-        let sum = ids.map(|id| pair(id as u64)).sum();
+        let last = ids.fold(None, |_, id| Some(pair(id as u64)));
+        let id = last.and_then(|first| heap[first].other).map_or(0, |other| heap[other].id);
         heap.safepoint();
-        sum
+        id
     }
 }
 

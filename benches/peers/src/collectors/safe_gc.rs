@@ -136,10 +136,10 @@ impl workloads::Cycles for Cycles {
         let mut pair = |id: u64| {
             let first = Node::alloc(heap, id);
             let second = heap.alloc(Node { edges: [Some(first.unrooted())], payload: id });
-            let other = *heap[first].edges[0].insert(second.unrooted());
-            heap[other].payload
+            *heap[first].edges[0].insert(second.unrooted())
         };
-        ids.map(|id| pair(id as u64)).sum()
+        let last = ids.fold(None, |_, id| Some(pair(id as u64)));
+        last.map_or(0, |other| heap[other].payload)
     }
 }
 

@@ -98,11 +98,13 @@ impl workloads::Cycles for Cycles {
         let pair = |id| {
             let first = Gc::new(Partner { other: OnceCell::new(), id });
             let second = Gc::new(Partner { other: first.clone().into(), id });
-            first.other.get_or_init(|| second).id
+            first.other.get_or_init(|| second);
+            first
         };
-        let sum = ids.map(|id| pair(id as u64)).sum();
+        let last = ids.fold(None, |_, id| Some(pair(id as u64)));
+        let id = last.and_then(|first| first.other.get().map(|other| other.id)).unwrap_or(0);
         offer_to_collect_cycles();
-        sum
+        id
     }
 }
 
