@@ -231,11 +231,13 @@ pub(crate) struct FinishedRun {
     pub born_with: usize,
 }
 
+type Cursors = TypeMap<Cursor, 8>;
+
 /// A cursor for each format.
 ///
 /// No method runs foreign code, so no borrow of the cursors outlives a call.
 pub(crate) struct Allocator {
-    cursors: UnsafeCell<TypeMap<Cursor>>,
+    cursors: UnsafeCell<Cursors>,
     debt: Cell<Debt>,
     /// The bytes of debt that the collector need not hear of at once.
     pub credit: Cell<usize>,
@@ -246,14 +248,14 @@ impl Allocator {
 
     pub fn new() -> Self {
         Self {
-            cursors: UnsafeCell::new(TypeMap::new(&TypeMap::UNUSED)),
+            cursors: UnsafeCell::new(Cursors::new(&Cursors::UNUSED)),
             debt: Cell::default(),
             credit: Cell::new(0),
         }
     }
 
     #[inline(always)]
-    fn with<R>(&self, action: impl FnOnce(&mut TypeMap<Cursor>) -> R) -> R {
+    fn with<R>(&self, action: impl FnOnce(&mut Cursors) -> R) -> R {
         // SAFETY: the type's invariant: no other borrow is live, and `action` makes none.
         action(unsafe { &mut *self.cursors.get() })
     }
@@ -262,7 +264,15 @@ impl Allocator {
     #[inline(always)]
     pub fn take_quickly(&self, format: &Format) -> Option<Vacancy> {
         // SAFETY: the borrow ends here, and the cursor is the format's.
-        unsafe { self.guess(format)?.as_mut().take(format) }
+        unsafe {
+            // Two copies of `take`, so that the first has constant offsets.
+            match (*self.cursors.get()).guess_in_front(format.key) {
+                Some(mut front) if front.as_ref().token.proves(format.token) => {
+                    front.as_mut().take(format)
+                }
+                _ => self.guess(format)?.as_mut().take(format),
+            }
+        }
     }
 
     /// Starts the format's next run, if that is quick to do and within the allocator's credit.
@@ -283,15 +293,18 @@ impl Allocator {
     /// The format's cursor, if it is in the first place to look.
     #[inline(always)]
     fn guess(&self, format: &Format) -> Option<NonNull<Cursor>> {
-        // SAFETY: the type's invariant: no other borrow is live. A vacant cursor has no token, so it
-        // is only read.
-        let (cursor, Cursor { token, class, .. }) = unsafe {
-            let cursor = (*self.cursors.get()).guess(format.key);
-            (cursor, *cursor.as_ref())
+        let is_ours = |cursor: &NonNull<Cursor>| {
+            // SAFETY: it is a bucket's. A vacant cursor has no token, so it is only read.
+            let Cursor { token, class, .. } = *unsafe { cursor.as_ref() };
+            token.proves(format.token)
+                && (format.key.class == Key::SIZED || class == format.key.class)
         };
-        (token.proves(format.token)
-            && (format.key.class == Key::SIZED || class == format.key.class))
-            .then_some(cursor)
+        // SAFETY: the type's invariant: no other borrow is live.
+        let cursors = unsafe { &mut *self.cursors.get() };
+        cursors
+            .guess_in_front(format.key)
+            .filter(is_ours)
+            .or_else(|| Some(cursors.guess(format.key)).filter(is_ours))
     }
 
     /// Takes the next slot of the format's page. `None` means that it takes another page.
@@ -402,7 +415,7 @@ impl Allocator {
     #[cfg(feature = "threads")]
     pub unsafe fn dissolve(&self, pool: &mut Pool) {
         let cursors =
-            self.with(|cursors| core::mem::replace(cursors, TypeMap::new(&TypeMap::UNUSED)));
+            self.with(|cursors| core::mem::replace(cursors, Cursors::new(&Cursors::UNUSED)));
         // SAFETY: the caller's promise.
         unsafe { cursors.free(&mut pool.memory) };
     }

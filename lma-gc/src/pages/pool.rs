@@ -38,7 +38,7 @@ impl Vacant for Class {
 /// Owns the memory, and with it the pages in the one directory that is passed to its methods.
 pub(crate) struct Pool {
     pub memory: Memory,
-    classes: TypeMap<Class>,
+    classes: TypeMap<Class, 0>,
     /// The pages that have been lent since the last sweep: the only ones with young objects.
     opened: PageList,
     /// Pages with dead objects that are yet to be dropped.
@@ -54,7 +54,7 @@ impl Pool {
     pub fn new(memory: Memory) -> Self {
         Self {
             memory,
-            classes: TypeMap::new(&TypeMap::UNUSED),
+            classes: TypeMap::new(&TypeMap::<_, 0>::UNUSED),
             opened: PageList::EMPTY,
             doomed: PageList::EMPTY,
             emptied: PageList::EMPTY,

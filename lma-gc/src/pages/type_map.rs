@@ -9,7 +9,12 @@ use crate::Error;
 use crate::regions::{Memory, Table};
 
 /// Open addressing, in a table that is at most half full and whose length is a power of two.
-pub(super) struct TypeMap<V> {
+///
+/// The first sized type to hash to each of `FRONT` buckets gets that instead. They lie within the map
+/// itself, at constant offsets, where a processor can forward one allocation's store to the next for free.
+#[repr(C)]
+pub(super) struct TypeMap<V, const FRONT: usize> {
+    front: [Bucket<V>; FRONT],
     /// The first bucket, and the offset of the last in bytes. An empty map has a constant one.
     first: NonNull<Bucket<V>>,
     last_offset: usize,
@@ -57,16 +62,38 @@ fn hash(key: Key) -> usize {
     hasher.finish() as u16 as usize
 }
 
-impl<V: Vacant> TypeMap<V> {
+impl<V: Vacant, const FRONT: usize> TypeMap<V, FRONT> {
     pub const UNUSED: Bucket<V> = Bucket { value: V::VACANT, key: VACANT };
 
     /// An empty map. `unused` is for `guess` to find.
     pub const fn new(unused: &'static Bucket<V>) -> Self {
         const { assert!(size_of::<Bucket<V>>().is_power_of_two()) };
-        Self { first: NonNull::from_ref(unused), last_offset: 0, buckets: Table::EMPTY, len: 0 }
+        Self {
+            front: [Self::UNUSED; _],
+            first: NonNull::from_ref(unused),
+            last_offset: 0,
+            buckets: Table::EMPTY,
+            len: 0,
+        }
     }
 
-    /// The value in the first bucket in which `key` is looked for. It may be another key's, or a
+    #[inline(always)]
+    fn front_index(key: Key) -> Option<usize> {
+        hash(key).checked_rem(FRONT).filter(|_| key.class == Key::SIZED)
+    }
+
+    /// The value in the front bucket that `key` could have. It may be another key's, or a vacant one.
+    #[inline(always)]
+    pub fn guess_in_front(&mut self, key: Key) -> Option<NonNull<V>> {
+        Self::front_index(key).map(|index| NonNull::from(&mut self.front[index].value))
+    }
+
+    #[inline]
+    fn in_front(&self, key: Key) -> Option<usize> {
+        Self::front_index(key).filter(|&index| self.front[index].key == key)
+    }
+
+    /// The value in the first bucket of the table in which `key` is looked for. It may be another key's, or a
     /// vacant one, which must not be written.
     #[inline(always)]
     pub fn guess(&self, key: Key) -> NonNull<V> {
@@ -96,6 +123,9 @@ impl<V: Vacant> TypeMap<V> {
 
     #[inline]
     pub fn get(&mut self, key: Key) -> Option<&mut V> {
+        if let Some(index) = self.in_front(key) {
+            return Some(&mut self.front[index].value);
+        }
         let index = self.probe(key).ok()?;
         Some(&mut self.buckets[index].value)
     }
@@ -103,7 +133,7 @@ impl<V: Vacant> TypeMap<V> {
     /// Like `get`, and makes the next `guess` right.
     #[inline]
     pub fn promote(&mut self, key: Key) -> Option<&mut V> {
-        let (index, home) = (self.probe(key).ok()?, self.home(key));
+        let (Ok(index), home) = (self.probe(key), self.home(key)) else { return self.get(key) };
         if index != home {
             // The other key moves on over buckets that are all in use, so it is still found.
             self.buckets.swap(index, home);
@@ -115,6 +145,12 @@ impl<V: Vacant> TypeMap<V> {
     ///
     /// `memory` must be the same on each call, and outlive every use of the map.
     pub unsafe fn get_or_insert(&mut self, key: Key, memory: &mut Memory) -> Result<&mut V, Error> {
+        if let Some(index) =
+            Self::front_index(key).filter(|&index| [key, VACANT].contains(&self.front[index].key))
+        {
+            self.front[index].key = key;
+            return Ok(&mut self.front[index].value);
+        }
         let index = self.probe(key);
         // The table grows to keep each key at home, if memory is plentiful.
         let crowded = index.is_err_and(|index| index != self.home(key))
@@ -127,10 +163,12 @@ impl<V: Vacant> TypeMap<V> {
             // SAFETY: the caller vouches for `memory`, from which the old table came too.
             unsafe {
                 let buckets = Table::from_fn(memory, len, |_| Self::UNUSED)?;
-                let last_offset = (len - 1) * size_of::<Bucket<V>>();
-                let grown = Self { first: buckets.first_item(), last_offset, buckets, len: 0 };
-                let old = core::mem::replace(self, grown);
-                old.iter().for_each(|(key, value)| *self.claim(key) = *value);
+                (self.first, self.last_offset, self.len) =
+                    (buckets.first_item(), (len - 1) * size_of::<Bucket<V>>(), 0);
+                let old = core::mem::replace(&mut self.buckets, buckets);
+                old.iter()
+                    .filter(|bucket| bucket.key != VACANT)
+                    .for_each(|bucket| *self.claim(bucket.key) = bucket.value);
                 old.free(memory);
             }
         }
@@ -140,6 +178,7 @@ impl<V: Vacant> TypeMap<V> {
     /// # Safety
     ///
     /// `memory` must be that of the map.
+    #[cfg(feature = "threads")]
     pub unsafe fn free(self, memory: &mut Memory) {
         // SAFETY: the caller's promise.
         unsafe { self.buckets.free(memory) };
@@ -159,15 +198,17 @@ impl<V: Vacant> TypeMap<V> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Key, &V)> {
-        self.buckets
+        self.front
             .iter()
+            .chain(self.buckets.iter())
             .filter(|bucket| bucket.key != VACANT)
             .map(|bucket| (bucket.key, &bucket.value))
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
-        self.buckets
+        self.front
             .iter_mut()
+            .chain(self.buckets.iter_mut())
             .filter(|bucket| bucket.key != VACANT)
             .map(|bucket| &mut bucket.value)
     }

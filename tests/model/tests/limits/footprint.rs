@@ -47,7 +47,7 @@ fn memory_falls_below_a_tenth_after_a_spike() {
 fn an_empty_heap_takes_nothing_and_a_small_one_little() {
     let (mut heap, port) = metered(Config::new());
     heap.collect();
-    assert!(port.reading().requests == 0 && size_of::<Heap>() < 2 * KIB);
+    assert!(port.reading().requests == 0 && size_of::<Heap>() < 4 * KIB);
     let _root = heap.root(heap.alloc(1u8));
     let stats = heap.stats();
     assert!(stats.held_bytes() <= 128 * KIB && stats.metadata_bytes < 8 * KIB, "{stats:?}");
