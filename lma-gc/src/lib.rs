@@ -56,6 +56,10 @@ mod sync;
 
 mod regions;
 
+mod config;
+mod report;
+mod stats;
+
 mod directory;
 
 mod trace;
@@ -64,14 +68,11 @@ mod types;
 mod pages;
 mod roots;
 
-mod evacuator;
 mod marker;
 mod sweeper;
 
-mod config;
+mod evacuator;
 mod pacer;
-mod report;
-mod stats;
 
 mod collector;
 
@@ -85,9 +86,7 @@ pub use collector::{Verified, Violation};
 pub use config::{Config, Evacuation, Mode, Pacing};
 pub use error::{AllocError, Error, MAX_ALIGN, MAX_OBJECT_BYTES, ThreadName};
 pub use gc::{AnyGc, Gc};
-pub use heap::Finalizing;
-pub use heap::{Exclusive, Heap, Local, SendHeap, Sendable, Sharing};
-pub use heap::{FitsIn, RootsIn};
+pub use heap::{Exclusive, Finalizing, FitsIn, Heap, Local, RootsIn, SendHeap, Sendable, Sharing};
 pub use lma_derive::Managed;
 pub use lma_layout as layout;
 #[cfg(feature = "alloc")]
@@ -105,8 +104,9 @@ pub use trace::{Trace, Tracer, for_each_handle};
 pub use types::AtomicGc;
 #[cfg(feature = "std")]
 pub use types::WeakMap;
-pub use types::{Ephemeron, Weak};
-pub use types::{Fields, FieldsMut, Managed, Object, Record, Unsplit, View, ViewMut};
+pub use types::{
+    Ephemeron, Fields, FieldsMut, Managed, Object, Record, Unsplit, View, ViewMut, Weak,
+};
 
 #[doc(hidden)]
 #[path = "private.rs"]
