@@ -20,7 +20,8 @@ use syn::{DeriveInput, parse_macro_input};
 ///
 /// It implements `Managed`, which describes the type's layout, and `Trace`, which finds its handles.
 /// For a struct it implements `Record` too, which gives it accessors. Each field must be `Managed`
-/// itself, unless an option says otherwise.
+/// itself, unless an option says otherwise. `Gc`, `AtomicGc`, `Weak`, `Ephemeron`, `WeakMap`, the
+/// primitives and the standard containers all are.
 ///
 /// ```
 /// use std::sync::mpsc::Sender;
@@ -50,6 +51,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[managed(..)]` | On | Effect |
 /// |---|---|---|
 /// | `split` | A struct | Keeps the fields that may hold handles in one column and the rest in another, which marking does not read. Objects are reached through views only, and the struct may not implement `Drop`. |
+/// | `stable` | A struct or enum | Keeps its objects, and any that hold it inline, from being moved by compaction. It keeps nothing alive. |
 /// | `bound = "T: Managed"` | A struct or enum | Replaces the inferred bounds. |
 /// | `crate = path` | A struct or enum | Names `lma_gc` where it is renamed or re-exported. The generated `unsafe` code trusts what it finds there, so a module that only imitates the crate voids every guarantee. |
 /// | `skip` | A field | Any `'static` type that holds no handles. It is not scanned. |
