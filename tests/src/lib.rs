@@ -8,6 +8,8 @@
 
 mod checks;
 mod macros;
+#[cfg(doctest)]
+mod manual;
 mod sampler;
 mod standard;
 

@@ -1,0 +1,24 @@
+//! Runs the Rust examples of the manual as doctests. `tests/contract.rs` fails if a page is left out.
+//!
+//! A build script could find the pages, but then each edit of one would rebuild every test.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    architecture: "docs/architecture.md",
+    c_tables: "docs/c-tables.md",
+    contract: "docs/contract.md",
+    derive: "docs/derive.md",
+    guide: "docs/guide.md",
+    memory: "docs/memory.md",
+    modes: "docs/modes.md",
+    threads: "docs/threads.md",
+    traces: "docs/traces.md",
+    weak: "docs/weak.md",
+}
