@@ -115,7 +115,7 @@ impl Config {
 
     /// Finds missing roots, at a great cost in time.
     ///
-    /// Every safepoint runs a full collection, moves every object that may move, and panics with the holder and the field if a live object holds a
+    /// Every safepoint runs a full collection, moves every object if evacuation is automatic, and panics with the holder and the field if a live object holds a
     /// stale handle. An error about a stale handle names the safepoint that freed its object. The
     /// record of that comes from the global allocator.
     #[cfg(feature = "alloc")]

@@ -13,7 +13,8 @@ use crate::{AllocError, Error, Gc, Managed, Unsplit};
 /// Allocation never collects, and takes `&self`, so calls nest.
 ///
 /// Each call panics where its `try_` form gives an error: if a value holds a stale handle, if the
-/// object is too large, or if the quota or the port has no room for it.
+/// object is too large, or if the quota or the port has no room for it. Handles behind an `Rc` or
+/// `Arc` with several owners are not checked until they are used.
 impl<S: Sharing> Heap<S> {
     /// Moves `value` into the heap.
     #[inline(always)]

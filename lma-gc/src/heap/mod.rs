@@ -24,9 +24,10 @@ use crate::{Config, Stats};
 
 /// A garbage-collected heap with one owner, so that mutable access needs no cells.
 ///
-/// Only [`safepoint`](Self::safepoint), [`collect`](Self::collect) and [`reserve`](Self::reserve)
-/// free objects. They take `&mut self`, so no reference to an object survives them, and a handle
-/// without a root is good until the next one. Dropping the heap drops all of its objects.
+/// Only [`safepoint`](Self::safepoint), [`reserve`](Self::reserve), [`compact`](Self::compact) and
+/// the [`collect`](Self::collect) calls free or move objects. They take `&mut self`, so no reference
+/// to an object survives them, and a handle without a root is good until the next one. Dropping the
+/// heap drops all of its objects.
 ///
 /// ```
 /// use lma_gc::{Gc, Heap, Managed};
