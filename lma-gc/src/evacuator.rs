@@ -113,7 +113,9 @@ impl Evacuator<'_> {
             });
             self.round(|page| {
                 let wanted = page.block.is_in_sealed_region() && copy > page.block.len;
-                wanted.then(|| page.geometry).inspect(|_| copy -= page.block.len)
+                // A packed page must have an object at each position, and some may have died.
+                let geometry = if page.packed { packed(page) } else { page.geometry };
+                wanted.then_some(geometry).inspect(|_| copy -= page.block.len)
             });
         }
         self.pool.memory.seal(|_| false);
