@@ -101,9 +101,18 @@ impl<K: ?Sized, V: Trace + Copy> Trace for WeakMap<K, V> {
         };
         entries.retain(|&key, value| tracer.ephemeron(key, value));
         if entries.capacity() / 8 > entries.len() {
-            entries.shrink_to_fit();
+            shrink(&mut entries);
         }
         tracer.report_buffer(entries.capacity() * (size_of::<(u64, V)>() + 1));
+    }
+}
+
+/// Like `shrink_to_fit`, which would abort a collection that is run for want of memory.
+fn shrink<V>(entries: &mut HandleMap<V>) {
+    let mut smaller = HandleMap::default();
+    if smaller.try_reserve(entries.len()).is_ok() {
+        smaller.extend(entries.drain());
+        *entries = smaller;
     }
 }
 
