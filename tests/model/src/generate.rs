@@ -28,7 +28,7 @@ struct Writer {
 impl Writer {
     /// Gives `None` if there is nothing yet for the chosen operation to work on.
     fn step(&mut self) -> Option<()> {
-        let op = match self.below(100) {
+        let op = match self.below(140) {
             0..26 => {
                 let shape = self.shape();
                 self.allocation(shape)
@@ -55,7 +55,24 @@ impl Writer {
                 let bytes = self.size(18);
                 self.pause(Pause::Reserve(bytes))
             }
-            _ => self.pause(Pause::Collect),
+            97..100 => self.pause(Pause::Collect),
+            100..102 => self.pause(Pause::Compact),
+            102..112 => {
+                let count = 1 + self.size(5) as u32;
+                self.pause(Pause::Slices(count))
+            }
+            112..124 => {
+                let (key, value) = (self.object()?, self.target());
+                self.tie(key, value)?
+            }
+            124..127 => return self.chain(),
+            127..129 => {
+                let object = self.table()?;
+                let key = pick(&mut self.rng, &self.model.objects[&object].ties);
+                Op::Untie { object, key: key.filter(|key| self.model.objects.contains_key(key))? }
+            }
+            129..137 => Op::Watch { object: self.object()? },
+            _ => Op::Finalize,
         };
         self.push(op);
         Some(())
@@ -82,6 +99,32 @@ impl Writer {
         }
         self.push(Op::Root { root: self.fresh(), object: kept });
         Some(())
+    }
+
+    /// New objects, each of which only a tie from the one before it holds.
+    fn chain(&mut self) -> Option<()> {
+        let mut key = self.object()?;
+        self.push(Op::Root { root: self.fresh(), object: key });
+        for _ in 0..self.below(8) {
+            let (object, shape) = (self.fresh(), self.shape());
+            self.push(Op::New { object, shape, targets: Vec::new() });
+            let tie = self.tie(key, Some(object))?;
+            self.push(tie);
+            key = object;
+        }
+        Some(())
+    }
+
+    fn tie(&mut self, key: ObjectId, value: Option<ObjectId>) -> Option<Op> {
+        let object = self.table()?;
+        let has_values = self.model.objects[&object].shape.kind != Kind::Weaks;
+        Some(Op::Tie { object, key, value: value.filter(|_| has_values) })
+    }
+
+    /// An object that can hold ties.
+    fn table(&mut self) -> Option<ObjectId> {
+        let tables = self.model.objects.iter().filter(|(_, object)| object.shape.kind.has_ties());
+        pick(&mut self.rng, &tables.collect()).copied()
     }
 
     fn allocation(&mut self, shape: Shape) -> Op {

@@ -5,7 +5,7 @@ use std::slice;
 use lma_gc::{Error, Heap};
 
 use crate::replay::catching;
-use crate::subject::{Garbage, Host, Names, Subject};
+use crate::subject::{Census, Garbage, Host, Names, Subject};
 use crate::{Failure, MeteredPort, Op, Outcome, Pause, Setup};
 
 pub struct Run {
@@ -13,11 +13,14 @@ pub struct Run {
     pub outcome: Outcome,
     setup: Setup,
     port: &'static MeteredPort,
+    /// Whether the heap may still count dead objects: unswept ones, or those whose finalizers have run.
+    dead_may_linger: bool,
 }
 
 impl Run {
     pub fn new(number: u32, setup: Setup, port: &'static MeteredPort) -> Self {
-        Self { names: Names::of_run(number), outcome: Outcome::default(), setup, port }
+        let (names, outcome) = (Names::of_run(number), Outcome::default());
+        Self { names, outcome, setup, port, dead_may_linger: false }
     }
 
     /// Carries out the trace's operation of that `number`.
@@ -38,10 +41,19 @@ impl Run {
             self.pause(heap, op, call)?;
         } else if self.attempt(heap, op)? || self.attempt(heap, op)? {
             self.outcome.survivors.apply(op)?;
+            if *op == Op::Finalize {
+                self.audit_finalizers(heap)?;
+            }
         } else {
             self.outcome.skipped += 1;
         }
         Ok(())
+    }
+
+    fn audit_finalizers<S: Host>(&mut self, heap: &mut Heap<S>) -> Result<(), String> {
+        self.dead_may_linger = true;
+        ensure!(heap.stats().queued_finalizers == 0, "a finalizer is still queued");
+        self.audit(heap, Garbage::MayRemain)
     }
 
     /// Whether the heap had the memory. If not, nothing may have changed.
@@ -71,11 +83,16 @@ impl Run {
         }
         self.outcome.survivors.apply(op)?;
         let full = match call {
-            Pause::Collect => true,
-            Pause::CollectYoung => false,
+            Pause::Collect | Pause::Compact => true,
+            Pause::CollectYoung | Pause::Slices(_) => false,
             // `reserve` may say no only after a full collection.
             Pause::Safepoint | Pause::Reserve(_) => self.setup.always_collects() || result.is_err(),
         };
+        self.dead_may_linger = !full
+            && (self.dead_may_linger
+                || matches!(call, Pause::Slices(_))
+                || self.setup.is_incremental()
+                || heap.stats().queued_finalizers > 0);
         let garbage = match (full, self.setup.threads) {
             (false, _) => Garbage::MayRemain,
             (true, 1) => Garbage::IsGone,
@@ -93,16 +110,19 @@ impl Run {
 
 /// Checks the heap's invariants and accounts against all of its runs, which have just been audited.
 pub fn audit_totals<S: Host>(heap: &mut Heap<S>, runs: &[Run]) -> Result<(), String> {
-    let (mut live, mut freed, mut reachable) = (0, 0, 0);
+    let (mut census, mut reachable) = (Census::default(), 0);
     for Run { names, outcome, .. } in runs {
-        let census = names.census();
-        (live, freed) = (live + census.0, freed + census.1);
+        names.count(&outcome.survivors, &mut census);
         reachable += outcome.survivors.reachable(&[]).len();
     }
     let stats = heap.stats();
+    let most = if runs.iter().any(|run| run.dead_may_linger) { census.made } else { census.kept };
     ensure!(
-        (stats.live_objects, stats.freed_objects) == (live, freed as u64),
-        "{live} objects are alive and {freed} freed, but the heap says {stats:?}"
+        (census.kept..=most).contains(&stats.live_objects)
+            && stats.live_objects + stats.freed_objects as usize == census.made
+            && stats.watching_finalizers == census.watching_finalizers
+            && stats.queued_finalizers == census.queued_finalizers,
+        "the audit finds {census:?}, but the heap says {stats:?}"
     );
     let found = heap.verify().map_err(|violation| violation.to_string())?.reachable_objects;
     ensure!(found == reachable, "the verifier reaches {found} objects, and the model {reachable}");

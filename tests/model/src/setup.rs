@@ -1,6 +1,8 @@
 //! The settings under which traces run.
 
-use lma_gc::{Config, Mode, RegionPort};
+use std::time::Duration;
+
+use lma_gc::{Config, Mode, Pacing, RegionPort};
 
 use crate::Provider;
 
@@ -24,6 +26,7 @@ pub struct Setup {
     pub(crate) threads: u32,
     markers: usize,
     mode: Mode,
+    pacing: Pacing,
     stress: bool,
     quota: Option<usize>,
     soft_limit: Option<usize>,
@@ -39,6 +42,7 @@ impl Setup {
         threads: 1,
         markers: 1,
         mode: Mode::Generational,
+        pacing: Pacing::Adaptive,
         stress: false,
         quota: None,
         soft_limit: None,
@@ -47,6 +51,18 @@ impl Setup {
     /// Safepoints run only full collections.
     pub const STOP_THE_WORLD: Self =
         Self { name: "stop-the-world", mode: Mode::StopTheWorld, ..Self::DEFAULT };
+    /// A full collection after each 2 KiB.
+    pub const FIXED_PACING: Self =
+        Self { name: "fixed-pacing", pacing: Pacing::Fixed(2 << 10), ..Self::DEFAULT };
+    /// Safepoints run the smallest slices, and start a collection after each 2 KiB.
+    pub const INCREMENTAL: Self = Self {
+        name: "incremental",
+        mode: Mode::Incremental { pause: Duration::ZERO },
+        ..Self::FIXED_PACING
+    };
+    /// Slices that a quota hurries on, with adaptive pacing.
+    pub const INCREMENTAL_QUOTA: Self =
+        Self { name: "incremental-quota", mode: Self::INCREMENTAL.mode, ..Self::TIGHT_QUOTA };
     /// Every safepoint collects.
     pub const STRESS: Self = Self { name: "stress", stress: true, ..Self::DEFAULT };
     /// So little memory that many operations are refused.
@@ -70,17 +86,29 @@ impl Setup {
     /// A mutator of which many operations are refused.
     pub const MUTATOR_QUOTA: Self =
         Self { name: "mutator-quota", door: Door::Shared, ..Self::TIGHT_QUOTA };
+    /// A mutator with a full collection after each 2 KiB.
+    pub const MUTATOR_FIXED_PACING: Self =
+        Self { name: "mutator-fixed-pacing", door: Door::Shared, ..Self::FIXED_PACING };
+    /// A mutator whose safepoints run the smallest slices.
+    pub const MUTATOR_INCREMENTAL: Self =
+        Self { name: "mutator-incremental", door: Door::Shared, ..Self::INCREMENTAL };
     /// Eight mutators, each of which runs the whole trace.
     pub const THREADS: Self = Self { name: "threads", threads: 8, ..Self::MUTATOR };
     /// Eight mutators, each of whose safepoints stops them all.
     pub const THREADS_STRESS: Self = Self { name: "threads-stress", stress: true, ..Self::THREADS };
+    /// Eight mutators whose safepoints run the smallest slices.
+    pub const THREADS_INCREMENTAL: Self =
+        Self { name: "threads-incremental", threads: 8, ..Self::MUTATOR_INCREMENTAL };
     /// Three markers, of which two start only if the trace fills many pages.
     pub const MARKERS: Self = Self { name: "markers", markers: 3, ..Self::DEFAULT };
 
     /// Each of the above.
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 20] = [
         Self::DEFAULT,
         Self::STOP_THE_WORLD,
+        Self::FIXED_PACING,
+        Self::INCREMENTAL,
+        Self::INCREMENTAL_QUOTA,
         Self::STRESS,
         Self::TIGHT_QUOTA,
         Self::SOFT_LIMIT,
@@ -90,8 +118,11 @@ impl Setup {
         Self::SENDABLE,
         Self::MUTATOR,
         Self::MUTATOR_QUOTA,
+        Self::MUTATOR_FIXED_PACING,
+        Self::MUTATOR_INCREMENTAL,
         Self::THREADS,
         Self::THREADS_STRESS,
+        Self::THREADS_INCREMENTAL,
         Self::MARKERS,
     ];
 
@@ -100,6 +131,7 @@ impl Setup {
             .port(port)
             .markers(self.markers)
             .mode(self.mode)
+            .pacing(self.pacing)
             .stress(self.stress)
             .quota(self.quota())
             .soft_limit(self.soft_limit.unwrap_or(usize::MAX))
@@ -114,6 +146,10 @@ impl Setup {
     /// another's pause, which need not be a full collection.
     pub(crate) fn always_collects(self) -> bool {
         self.stress && self.threads == 1
+    }
+
+    pub(crate) fn is_incremental(self) -> bool {
+        matches!(self.mode, Mode::Incremental { .. })
     }
 
     /// Whether an allocation may fail although the port has refused nothing.

@@ -1,13 +1,15 @@
 //! Holds the heap against the model.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 
 use lma_gc::Root;
 
 use super::{Host, Lent, Names, Object, Subject, Ticket};
-use crate::{Kind, Model};
+use crate::{Kind, Model, ObjectId};
 
-/// What an audit demands of the objects that the model has given up.
+/// What an audit demands of the objects that the model has given up. Those that a finalizer
+/// may yet read die with the rest, and are freed later.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Garbage {
     /// They may have been freed, since a pause need not collect everything.
@@ -16,6 +18,16 @@ pub enum Garbage {
     IsDead,
     /// They have been freed, and their destructors have run.
     IsGone,
+}
+
+/// What the last audits found, in the terms of a heap's counters.
+#[derive(Debug, Default)]
+pub struct Census {
+    pub made: usize,
+    /// The objects that are alive, or that a finalizer may yet read.
+    pub kept: usize,
+    pub watching_finalizers: usize,
+    pub queued_finalizers: usize,
 }
 
 impl<S: Host> Subject<'_, S> {
@@ -27,21 +39,24 @@ impl<S: Host> Subject<'_, S> {
     }
 
     fn audit_lives(&mut self, model: &Model, garbage: Garbage) -> Result<(), String> {
+        let protected = self.names.protected(model);
         for (name, object) in &mut self.names.objects {
             let (needed, drops) = (model.objects.contains_key(name), object.drops());
             if self.heap.contains(object.gc) {
-                ensure!(!object.freed, "the handle of {name} was stale, and resolves again");
-                ensure!(needed || garbage == Garbage::MayRemain, "{name} should have been freed");
+                ensure!(!object.dead, "the handle of {name} was stale, and resolves again");
+                ensure!(needed || garbage == Garbage::MayRemain, "{name} should be dead");
                 ensure!(drops == 0, "{name} is alive, but has been dropped");
-            } else {
-                ensure!(!needed, "{name} should be alive, but has been freed");
-                let pending = drops == 0 && garbage != Garbage::IsGone;
                 ensure!(
-                    drops == object.destructors() || pending,
-                    "{name} was dropped {drops} times"
+                    object.unfinalized() == object.finalizers,
+                    "{name} is alive, but finalized"
                 );
-                object.freed = true;
+                continue;
             }
+            ensure!(!needed, "{name} should be alive, but is dead");
+            let due = if protected.contains(name) { 0 } else { object.destructors() };
+            let pending = drops == 0 && garbage != Garbage::IsGone;
+            ensure!(drops == due || pending, "{name} was dropped {drops} times, not {due}");
+            object.dead = true;
         }
         Ok(())
     }
@@ -53,6 +68,14 @@ impl<S: Host> Subject<'_, S> {
             let mut edges = vec![None; object.shape.fields()];
             object.edges.iter().for_each(|(&field, &to)| edges[field] = Some(self.gc(to)));
             ensure!(found.edges == edges, "the fields of {name} have changed");
+
+            // A tie lasts exactly as long as its key, even one that is garbage but not yet dead.
+            let ties =
+                object.ties.iter().map(|(&key, value)| (self.gc(key), value.map(|to| self.gc(to))));
+            let ties: BTreeSet<_> = ties.filter(|(key, _)| self.heap.contains(*key)).collect();
+            let mut values = ties.iter().filter_map(|(_, value)| *value);
+            ensure!(values.all(|value| self.heap.contains(value)), "{name} has lost a value");
+            ensure!(BTreeSet::from_iter(found.ties) == ties, "the ties of {name} have changed");
         }
         Ok(())
     }
@@ -76,10 +99,23 @@ impl<S: Host> Subject<'_, S> {
 }
 
 impl Names {
-    /// How many objects the last audit found alive, and how many freed.
-    pub fn census(&self) -> (usize, usize) {
-        let freed = self.objects.values().filter(|object| object.freed).count();
-        (self.objects.len() - freed, freed)
+    /// Adds what the last audit found to `census`.
+    pub fn count(&self, model: &Model, census: &mut Census) {
+        let protected = self.protected(model);
+        for (name, object) in &self.objects {
+            census.made += 1;
+            census.kept += usize::from(!object.dead || protected.contains(name));
+            match object.dead {
+                true => census.queued_finalizers += object.unfinalized(),
+                false => census.watching_finalizers += object.finalizers,
+            }
+        }
+    }
+
+    /// Which finalizers have run depends on when the heap collected, so the model is told.
+    fn protected(&self, model: &Model) -> BTreeSet<ObjectId> {
+        let watched = self.objects.iter().filter(|(_, object)| object.unfinalized() > 0);
+        model.protected(watched.map(|(&name, _)| name).collect())
     }
 
     /// Checks that each destructor has run once, when the heap has been dropped.
@@ -93,6 +129,11 @@ impl Names {
 }
 
 impl Object {
+    /// Panics if more finalizers have run than it was given.
+    fn unfinalized(&self) -> usize {
+        self.finalizers.strict_sub(self.finalized.load(Relaxed))
+    }
+
     fn drops(&self) -> u32 {
         self.seed.drops.load(Relaxed)
     }

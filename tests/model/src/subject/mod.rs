@@ -7,11 +7,14 @@ mod specimens;
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-pub use audit::Garbage;
+pub use audit::{Census, Garbage};
 use lma_gc::{AnyGc, Error, Heap, Loan, LoanSet, Root};
 pub use specimens::Host;
-use specimens::{Contents, Edge, Seed};
+use specimens::{Contents, Edge, Reader, Seed};
 
 use crate::{LoanId, ObjectId, Op, Pause, RootId, Shape};
 
@@ -35,8 +38,11 @@ pub struct Names {
 struct Object {
     gc: AnyGc,
     seed: Seed,
-    /// Whether an audit has found it freed.
-    freed: bool,
+    /// Whether an audit has found its handle stale.
+    dead: bool,
+    /// The finalizers that it was given, and those of them that have run.
+    finalizers: usize,
+    finalized: Arc<AtomicUsize>,
 }
 
 struct Lent {
@@ -72,6 +78,12 @@ impl<S: Host> Subject<'_, S> {
                 let edge = target.map(|target| self.gc(target));
                 (S::specimen(seed.shape).store)(self.heap, *gc, field, edge)?;
             }
+            Op::Tie { object, key, value } => {
+                self.tie(object, key, Some(value.map(|value| self.gc(value))))?;
+            }
+            Op::Untie { object, key } => self.tie(object, key, None)?,
+            Op::Watch { object } => self.watch(object)?,
+            Op::Finalize => _ = self.heap.run_finalizers(),
             Op::Loan { loan, ref objects } => self.lend(loan, objects)?,
             Op::Unloan { loan } => _ = self.names.loans.remove(&loan),
             Op::Pause { call, ref extra } => {
@@ -80,6 +92,10 @@ impl<S: Host> Subject<'_, S> {
                 match call {
                     Pause::Safepoint => self.heap.safepoint_with(extra),
                     Pause::Collect => S::verdict(self.heap.collect_with(extra))?,
+                    Pause::Compact => _ = self.heap.compact_with(extra)?,
+                    Pause::Slices(count) => {
+                        _ = (0..count).any(|_| self.heap.collect_for_with(Duration::ZERO, extra));
+                    }
                     Pause::CollectYoung => S::verdict(self.heap.collect_young_with(extra))?,
                     Pause::Reserve(bytes) => self.heap.reserve_with(bytes, extra)?,
                 }
@@ -105,7 +121,33 @@ impl<S: Host> Subject<'_, S> {
         };
         let cyclic = targets.contains(&Some(object));
         let gc = (S::specimen(shape).create)(self.heap, &seed, cyclic, &edges)?;
-        self.names.objects.insert(object, Object { gc, seed, freed: false });
+        let made = Object { gc, seed, dead: false, finalizers: 0, finalized: Arc::default() };
+        self.names.objects.insert(object, made);
+        Ok(())
+    }
+
+    fn tie(&self, object: ObjectId, key: ObjectId, value: Option<Edge>) -> Result<(), Error> {
+        let Object { gc, seed, .. } = &self.names.objects[&object];
+        (S::specimen(seed.shape).tie)(self.heap, *gc, self.gc(key), value)
+    }
+
+    /// The finalizer may run on another run's thread, so it reports a fault by a panic.
+    fn watch(&mut self, name: ObjectId) -> Result<(), Error> {
+        let object = self.names.objects.get_mut(&name).expect("the model has it");
+        let (seed, finalized) = (object.seed.clone(), Arc::clone(&object.finalized));
+        S::watch(self.heap, object.gc, move |dead, gc| {
+            assert!(dead.heap().try_root(gc).is_err(), "the finalizer of {name} has rooted it");
+            let reader = Reader::Finalizer(dead);
+            let found = (S::specimen(seed.shape).read)(&reader, gc, &seed).unwrap();
+            let values = found.ties.iter().map(|(_, value)| value);
+            let mut children = found.edges.iter().chain(values).flatten();
+            assert!(
+                found.payload_is_intact && children.all(|&child| reader.can_read(child)),
+                "the finalizer of {name} cannot read all that it holds"
+            );
+            finalized.fetch_add(1, Relaxed);
+        })?;
+        object.finalizers += 1;
         Ok(())
     }
 
@@ -129,7 +171,7 @@ impl<S: Host> Subject<'_, S> {
 
     fn read(&self, object: ObjectId) -> Result<Contents, Error> {
         let Object { gc, seed, .. } = &self.names.objects[&object];
-        (S::specimen(seed.shape).read)(self.heap, *gc, seed)
+        (S::specimen(seed.shape).read)(&Reader::Program(self.heap), *gc, seed)
     }
 
     fn gc(&self, object: ObjectId) -> AnyGc {

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, RwLock};
 
-use lma_gc::{AtomicGc, Managed};
+use lma_gc::{AnyGc, AtomicGc, Ephemeron, Heap, Managed, Sharing, Weak, WeakMap};
 
 use super::specimens::{Edge, Seed};
 
@@ -104,24 +104,85 @@ in_cell! {
     RwLock<Vec<Edge>>, |lock| lock.read().unwrap(), lock.write().unwrap();
 }
 
-/// The part of a struct that holds no edges.
-pub trait Payload: Managed + PartialEq {
+/// The rest of a struct: data, or ties.
+pub trait Payload: Managed {
     fn new(seed: &Seed) -> Self;
 
-    fn is_from(&self, seed: &Seed) -> bool {
-        *self == Self::new(seed)
+    fn is_from(&self, _: &Seed) -> bool {
+        true
+    }
+
+    /// Takes out the tie of `key`, and makes another if there is a `value`.
+    fn tie(&self, _: &Heap<impl Sharing>, _key: AnyGc, _value: Option<Edge>) {
+        unreachable!("the model allows ties only in the kinds that have them");
+    }
+
+    /// The ties that the program can still see.
+    fn ties(&self, _: &Heap<impl Sharing>) -> Vec<(AnyGc, Edge)> {
+        Vec::new()
     }
 }
 
-impl Payload for u64 {
-    fn new(seed: &Seed) -> Self {
-        seed.number
+pub type Weaks = Mutex<Vec<Weak<dyn Any>>>;
+pub type Ephemerons = Mutex<Vec<Ephemeron<dyn Any, Edge>>>;
+pub type Map = WeakMap<dyn Any, Edge>;
+
+impl Payload for Weaks {
+    fn new(_: &Seed) -> Self {
+        Self::default()
+    }
+
+    fn tie(&self, _: &Heap<impl Sharing>, key: AnyGc, value: Option<Edge>) {
+        let mut list = self.lock().unwrap();
+        list.retain(|&weak| weak != key.downgrade());
+        list.extend(value.map(|_| key.downgrade()));
+    }
+
+    fn ties(&self, heap: &Heap<impl Sharing>) -> Vec<(AnyGc, Edge)> {
+        self.lock().unwrap().iter().filter_map(|&weak| Some((heap.upgrade(weak)?, None))).collect()
+    }
+}
+
+impl Payload for Ephemerons {
+    fn new(_: &Seed) -> Self {
+        Self::default()
+    }
+
+    fn tie(&self, heap: &Heap<impl Sharing>, key: AnyGc, value: Option<Edge>) {
+        let mut list = self.lock().unwrap();
+        list.retain(|pair| pair.get(heap).is_none_or(|(other, _)| other != key));
+        list.extend(value.map(|value| Ephemeron::new(key, value)));
+    }
+
+    fn ties(&self, heap: &Heap<impl Sharing>) -> Vec<(AnyGc, Edge)> {
+        self.lock().unwrap().iter().filter_map(|pair| pair.get(heap)).collect()
+    }
+}
+
+impl Payload for Map {
+    fn new(_: &Seed) -> Self {
+        Self::default()
+    }
+
+    fn tie(&self, _: &Heap<impl Sharing>, key: AnyGc, value: Option<Edge>) {
+        match value {
+            Some(value) => self.insert(key, value),
+            None => self.remove(key),
+        };
+    }
+
+    fn ties(&self, _: &Heap<impl Sharing>) -> Vec<(AnyGc, Edge)> {
+        self.to_vec()
     }
 }
 
 impl<const N: usize> Payload for [u64; N] {
     fn new(seed: &Seed) -> Self {
         [seed.number; N]
+    }
+
+    fn is_from(&self, seed: &Seed) -> bool {
+        *self == Self::new(seed)
     }
 }
 
@@ -132,9 +193,13 @@ impl Payload for String {
         text.truncate(seed.shape.len);
         text
     }
+
+    fn is_from(&self, seed: &Seed) -> bool {
+        *self == <Self as Payload>::new(seed)
+    }
 }
 
-#[derive(Managed, PartialEq)]
+#[derive(Managed)]
 #[repr(align(256))]
 pub struct Aligned(u64);
 
@@ -150,12 +215,6 @@ impl Payload for Aligned {
 
 #[derive(Managed)]
 pub struct Guard(#[managed(skip)] Arc<AtomicU32>);
-
-impl PartialEq for Guard {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
 
 impl Payload for Guard {
     fn new(seed: &Seed) -> Self {

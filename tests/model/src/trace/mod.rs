@@ -65,6 +65,14 @@ pub enum Op {
     Load { root: RootId, object: ObjectId, field: usize },
     /// Writes `target` to `field` of `object`.
     Store { object: ObjectId, field: usize, target: Option<ObjectId> },
+    /// Has `object` hold `key` weakly, and `value` for as long as both of them live.
+    Tie { object: ObjectId, key: ObjectId, value: Option<ObjectId> },
+    /// Takes the tie of `key` out of `object`, if it has one.
+    Untie { object: ObjectId, key: ObjectId },
+    /// Gives `object` one more finalizer.
+    Watch { object: ObjectId },
+    /// Runs the finalizers that are queued.
+    Finalize,
     /// Makes `loan`, for all of `objects`.
     Loan { loan: LoanId, objects: Vec<ObjectId> },
     /// Ends `loan`.
@@ -78,8 +86,12 @@ pub enum Op {
 pub enum Pause {
     /// May free any of the garbage.
     Safepoint,
-    /// Must free all of it.
+    /// Must free all of it, except what a finalizer may yet read.
     Collect,
+    /// A full collection that also moves what it can.
+    Compact,
+    /// Up to this many of the smallest slices of a full collection.
+    Slices(u32),
     /// A collection of the young objects, which may leave any of the garbage.
     CollectYoung,
     /// A safepoint that asks whether this many bytes fit.
@@ -126,6 +138,10 @@ impl Display for Op {
             Self::Store { object, field, target } => {
                 write!(f, "store {object} {field} {}", Target(*target))
             }
+            Self::Tie { object, key, value } => write!(f, "tie {object} {key} {}", Target(*value)),
+            Self::Untie { object, key } => write!(f, "untie {object} {key}"),
+            Self::Watch { object } => write!(f, "watch {object}"),
+            Self::Finalize => f.write_str("finalize"),
             Self::Loan { loan, objects } => {
                 write!(f, "loan {loan}")?;
                 write_each(f, objects)
@@ -135,6 +151,8 @@ impl Display for Op {
                 match call {
                     Pause::Safepoint => f.write_str("safepoint"),
                     Pause::Collect => f.write_str("collect"),
+                    Pause::Compact => f.write_str("compact"),
+                    Pause::Slices(count) => write!(f, "slices {count}"),
                     Pause::CollectYoung => f.write_str("collect-young"),
                     Pause::Reserve(bytes) => write!(f, "reserve {bytes}"),
                 }?;
@@ -148,7 +166,7 @@ fn write_each(f: &mut fmt::Formatter<'_>, words: impl IntoIterator<Item: Display
     words.into_iter().try_for_each(|word| write!(f, " {word}"))
 }
 
-struct Target(Option<ObjectId>);
+pub(crate) struct Target(pub Option<ObjectId>);
 
 impl Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

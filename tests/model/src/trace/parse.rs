@@ -10,8 +10,8 @@ use crate::Model;
 /// The longest text that is read as a trace.
 pub const MAX_TEXT_BYTES: usize = 16 << 20;
 
-const OPERATIONS: &str = "new, root, copy, unroot, load, store, loan, unloan, safepoint, collect, \
-                          collect-young or reserve";
+const OPERATIONS: &str = "new, root, copy, unroot, load, store, tie, untie, watch, finalize, loan, \
+                          unloan, safepoint, slices, compact, collect, collect-young or reserve";
 
 /// Why a text is not a valid trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,11 +82,20 @@ impl<'a> Words<'a> {
             "store" => {
                 Op::Store { object: self.name()?, field: self.field()?, target: self.target()? }
             }
+            "tie" => Op::Tie { object: self.name()?, key: self.name()?, value: self.target()? },
+            "untie" => Op::Untie { object: self.name()?, key: self.name()? },
+            "watch" => Op::Watch { object: self.name()? },
+            "finalize" => Op::Finalize,
             "loan" => Op::Loan { loan: self.name()?, objects: self.rest(Self::name)? },
             "unloan" => Op::Unloan { loan: self.name()? },
             "safepoint" => self.pause(Pause::Safepoint)?,
             "collect" => self.pause(Pause::Collect)?,
             "collect-young" => self.pause(Pause::CollectYoung)?,
+            "compact" => self.pause(Pause::Compact)?,
+            "slices" => {
+                let count = self.read("a number of slices up to 4294967295", number)?;
+                self.pause(Pause::Slices(count))?
+            }
             "reserve" => {
                 let bytes = self.read("a number of bytes up to 4294967295", number)?;
                 self.pause(Pause::Reserve(bytes as usize))?

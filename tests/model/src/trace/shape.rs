@@ -20,6 +20,12 @@ pub enum Kind {
     Aligned,
     /// Two fields and 40,000 bytes.
     Large,
+    /// Two fields and a list of weak handles: ties without values.
+    Weaks,
+    /// Two fields and a list of ephemerons.
+    Ephemerons,
+    /// Two fields and a weak map.
+    Map,
     /// Fields and data in buffers outside the heap.
     Vec,
     /// A slice of fields.
@@ -30,13 +36,16 @@ pub enum Kind {
 
 impl Kind {
     /// Each kind, with its word in a trace.
-    pub const ALL: [(Self, &str); 9] = [
+    pub const ALL: [(Self, &str); 12] = [
         (Self::Leaf, "leaf"),
         (Self::Node, "node"),
         (Self::Guard, "guard"),
         (Self::Cell, "cell"),
         (Self::Aligned, "aligned"),
         (Self::Large, "large"),
+        (Self::Weaks, "weaks"),
+        (Self::Ephemerons, "ephemerons"),
+        (Self::Map, "map"),
         (Self::Vec, "vec"),
         (Self::Slice, "slice"),
         (Self::Text, "text"),
@@ -45,6 +54,11 @@ impl Kind {
     /// Whether each object has a length of its own.
     pub fn has_len(self) -> bool {
         matches!(self, Self::Vec | Self::Slice | Self::Text)
+    }
+
+    /// Whether it holds ties: keys that it does not keep alive, each with a value.
+    pub fn has_ties(self) -> bool {
+        matches!(self, Self::Weaks | Self::Ephemerons | Self::Map)
     }
 
     /// Whether it is a struct. Only a struct can be split, or be born pointing to itself.
@@ -69,8 +83,8 @@ impl Shape {
     pub fn fields(self) -> usize {
         match self.kind {
             Kind::Leaf | Kind::Text => 0,
-            Kind::Node | Kind::Guard | Kind::Cell | Kind::Aligned | Kind::Large => 2,
             Kind::Vec | Kind::Slice => self.len,
+            _ => 2,
         }
     }
 }

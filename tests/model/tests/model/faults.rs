@@ -71,6 +71,21 @@ fn random_traces_recover_from_each_refused_request() {
 }
 
 #[test]
+fn every_mode_recovers_from_each_refused_request() {
+    for setup in [
+        Setup::STOP_THE_WORLD,
+        Setup::FIXED_PACING,
+        Setup::INCREMENTAL,
+        Setup::MUTATOR_FIXED_PACING,
+        Setup::MUTATOR_INCREMENTAL,
+    ] {
+        holds(&format!("{}-fault", setup.name), 4, 80, |trace| {
+            with_each_outage(trace, setup, |n| n..n + 1, recovers)
+        });
+    }
+}
+
+#[test]
 fn random_traces_lose_nothing_to_a_port_that_stays_empty() {
     holds("lasting-fault", 8, 40, |trace| {
         // A refusal can go unnoticed: a table of roots then makes do with its last free entries.
@@ -84,7 +99,7 @@ fn random_traces_lose_nothing_to_a_port_that_stays_empty() {
 /// Under a limit regions are small, so there are requests for tables and single pages.
 #[test]
 fn random_traces_survive_each_refused_request_under_a_limit() {
-    for setup in [Setup::TIGHT_QUOTA, Setup::BUFFER] {
+    for setup in [Setup::TIGHT_QUOTA, Setup::INCREMENTAL_QUOTA, Setup::BUFFER] {
         holds("limited-fault", 6, 40, |trace| {
             // What fits depends on the order of requests, so the replay's audits are the whole test.
             with_each_outage(trace, setup, |n| n..n + 1, |_, _| true)

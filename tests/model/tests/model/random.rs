@@ -22,8 +22,7 @@ fn agree_in(cases: u32, setup: Setup) -> Totals {
     let totals = RefCell::new(Totals::default());
     holds(setup.name, cases, 200, |trace| {
         let Outcome { skipped, collections, .. } = replay(trace, setup)?;
-        let is_collect =
-            |op: &&Op| matches!(op, Op::Pause { call: Pause::Collect | Pause::CollectYoung, .. });
+        let is_collect = |op: &&Op| matches!(op, Op::Pause { call, .. } if !matches!(call, Pause::Safepoint | Pause::Reserve(_)));
         let forced = trace.ops().iter().filter(is_collect).count() as u64;
         let mut totals = totals.borrow_mut();
         totals.ops += trace.ops().len();
@@ -42,6 +41,22 @@ fn heap_agrees_with_model_by_default() {
 #[test]
 fn heap_agrees_with_model_without_generations() {
     assert_eq!(agree(Setup::STOP_THE_WORLD).skipped, 0);
+}
+
+#[test]
+fn heap_agrees_with_model_with_fixed_pacing() {
+    assert_eq!(agree_in(32, Setup::FIXED_PACING).skipped, 0);
+}
+
+#[test]
+fn heap_agrees_with_model_in_slices() {
+    assert_eq!(agree(Setup::INCREMENTAL).skipped, 0);
+}
+
+#[test]
+fn heap_agrees_with_model_in_slices_under_a_tight_quota() {
+    let totals = agree_in(32, Setup::INCREMENTAL_QUOTA);
+    assert!(totals.skipped > 0 && totals.skipped < totals.ops / 2, "{totals:?}");
 }
 
 #[test]
@@ -91,6 +106,21 @@ fn mutator_agrees_with_model() {
 fn mutator_agrees_with_model_under_a_tight_quota() {
     let totals = agree_in(32, Setup::MUTATOR_QUOTA);
     assert!(totals.skipped > 0 && totals.skipped < totals.ops / 2, "{totals:?}");
+}
+
+#[test]
+fn mutator_agrees_with_model_with_fixed_pacing() {
+    assert_eq!(agree_in(16, Setup::MUTATOR_FIXED_PACING).skipped, 0);
+}
+
+#[test]
+fn mutator_agrees_with_model_in_slices() {
+    assert_eq!(agree_in(32, Setup::MUTATOR_INCREMENTAL).skipped, 0);
+}
+
+#[test]
+fn eight_threads_agree_with_model_in_slices() {
+    assert_eq!(agree_in(8, Setup::THREADS_INCREMENTAL).skipped, 0);
 }
 
 #[test]
