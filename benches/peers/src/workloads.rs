@@ -141,7 +141,8 @@ pub trait Churn {
     fn read(&self, slot: usize) -> [u64; 4];
 }
 
-pub(crate) fn churn<C: Churn>(slots: usize, old: usize, steps: usize) -> Timed {
+/// Replaces `steps` random records, in batches.
+pub fn churn<C: Churn>(slots: usize, old: usize, steps: usize) -> Timed {
     let mut table = leak(C::new(slots, old));
     let mut random = Random::default();
     let timed = Timed::run(|| {
