@@ -2,14 +2,15 @@
 //!
 //! `cargo bench -p lma-benches --bench footprint`. It reads `/proc`, so it needs Linux.
 
+mod figures;
+
+use std::env;
 use std::hint::black_box;
 use std::time::Instant;
-use std::{env, fs};
 
 use lma_gc::{Gc, Heap, Managed};
 
-const KIB: f64 = 1024.0;
-const MIB: f64 = KIB * KIB;
+use figures::{KIB, MIB, heading, report, resident};
 
 #[derive(Managed)]
 struct Node {
@@ -22,7 +23,7 @@ fn main() {
     if !env::args().any(|argument| argument == "--bench") {
         return;
     }
-    println!("{:<52}{:>14}{:>16}", "", "measured", "target");
+    heading("");
     small_heap("empty heap", true, Heap::new);
     small_heap("heap with one object", false, || {
         let heap = Heap::new();
@@ -36,22 +37,6 @@ fn main() {
     many_types();
     spike();
     soak();
-}
-
-/// Prints a figure, and whether it is below its target if it has one.
-fn report(what: &str, measured: f64, unit: &str, target: Option<f64>) {
-    let verdict = target.map_or_else(String::new, |target| {
-        let outcome = if measured < target { "met" } else { "MISSED" };
-        format!("{:>16}  {outcome}", format!("< {target} {unit:<3}"))
-    });
-    println!("{}", format!("{what:<52}{measured:>10.2} {unit:<3}{verdict}").trim_end());
-}
-
-/// The process's resident bytes, without its code.
-fn resident() -> f64 {
-    let status = fs::read_to_string("/proc/self/status").expect("this benchmark needs Linux");
-    let field = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"));
-    field.and_then(|kib| kib.trim().parse::<f64>().ok()).expect("the status has `RssAnon`") * KIB
 }
 
 fn small_heap<T>(what: &str, has_targets: bool, create: impl Fn() -> T) {
