@@ -174,7 +174,6 @@ impl Step<'_, '_> {
             if step.marking.resumed {
                 worklist.record_watched(Watch::Volatile);
                 worklist.record_watched(Watch::Waiting);
-                step.record_loans();
             }
             step.scan_extra_roots(tracer);
             step.drain(tracer, deadline)
@@ -186,26 +185,22 @@ impl Step<'_, '_> {
             self.marking.scanned_bytes += edges * size_of::<RawHandle>();
             edges == 0 || !deadline.spend(edges * size_of::<RawHandle>())
         };
+        // A loan's pointers bypass the barrier, and it may be gone by the last slice.
+        let Marker { directory, worklist, .. } = self.marker;
+        let watch = |lent: &Lent| {
+            if deadline.budget().is_some()
+                && let Some(found) = Found::of(lent.gc.raw(), directory)
+            {
+                worklist.watch(Watch::Waiting, found.page);
+            }
+        };
         self.roots
             .roots
             .take_unscanned()
             .all(|chunk| spend(chunk.map(|root| tracer.edge(root)).count()))
-            && self
-                .roots
-                .loans
-                .take_unscanned()
-                .all(|chunk| spend(chunk.map(|lent| tracer.edge(lent.gc.raw())).count()))
-    }
-
-    /// A loan's pointers bypass the barrier.
-    fn record_loans(&mut self) {
-        let Marker { directory, worklist, .. } = self.marker;
-        for found in
-            self.roots.loans.values().filter_map(|lent| Found::of(lent.gc.raw(), directory))
-        {
-            // SAFETY: the page has that position, and nobody else is using the heap.
-            unsafe { worklist.record(&found.page.entry(), found.position) };
-        }
+            && self.roots.loans.take_unscanned().all(|chunk| {
+                spend(chunk.inspect(watch).map(|lent| tracer.edge(lent.gc.raw())).count())
+            })
     }
 
     fn scan_extra_roots(&mut self, tracer: &mut Tracer<'_>) {

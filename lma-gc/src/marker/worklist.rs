@@ -32,7 +32,7 @@ pub(super) enum Watch {
     /// It has an object that can change without passing the barrier. So each marking up to the next
     /// full one scans it, and so does the last step of one in slices.
     Volatile,
-    /// It has an ephemeron whose key was undecided, in the marking under way.
+    /// It has an ephemeron whose key was undecided, or an object on loan, in the marking under way.
     Waiting,
 }
 
