@@ -140,13 +140,10 @@ pub(crate) fn holds_references(ty: &'static Descriptor) -> bool {
 }
 
 impl Descriptor {
-    /// Whether a heap may move objects of this type: nothing in its own bytes is `stable`.
+    /// Whether a heap may move objects of this type: nothing in its own bytes is `stable`. A
+    /// container that keeps stable parts in its own bytes is stable itself.
     pub fn is_relocatable(&'static self) -> bool {
-        let within = |ty: &Descriptor| match ty.shape {
-            Shape::Sequence(Sequence { holding: Holding::Guarded, .. }) => held(ty),
-            _ => inline(ty),
-        };
-        !reach(&[self], within).any(|ty| ty.stable)
+        !reach(&[self], inline).any(|ty| ty.stable)
     }
 
     /// Whether a value is the only way to its parts, and descriptors tell all about them: there is no

@@ -11,8 +11,11 @@ use crate::Trace;
 /// Implements both traits for a collection, given the size of its buffers and an iterator over each
 /// kind of part. For a tree or a hash table the size is an estimate.
 macro_rules! collection {
+    (<$($rest:tt)*) => {
+        collection!(indirectly <$($rest)*);
+    };
     (
-        <$($param:ident),* $(; const $len:ident)?> $ty:ty, |$this:ident| $bytes:expr,
+        $holds:ident <$($param:ident),* $(; const $len:ident)?> $ty:ty, |$this:ident| $bytes:expr,
         $($index:literal $name:literal $part:ident: $parts:expr),*
     ) => {
         impl<$($param: Trace,)* $(const $len: usize)?> Trace for $ty {
@@ -34,7 +37,7 @@ macro_rules! collection {
                     })*
                     Ok(())
                 });
-            holds!(indirectly $($part),*);
+            holds!($holds $($part),*);
         }
     };
 }
@@ -84,6 +87,6 @@ collection!(<T> hashbrown::HashTable<T>, |table| table.allocation_size(), 0 "ele
 hashed!(indexmap: IndexMap, IndexSet, 17);
 
 #[cfg(feature = "smallvec")]
-collection!(<T; const N> smallvec::SmallVec<[T; N]>,
+collection!(spilling <T; const N> smallvec::SmallVec<[T; N]>,
     |list| if list.spilled() { list.capacity() * size_of::<T>() } else { 0 },
     0 "element" T: list);

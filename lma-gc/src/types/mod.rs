@@ -21,6 +21,12 @@ macro_rules! holds {
         const INLINE: $crate::types::Contents = <$part>::INLINE.in_cell();
         const CONTENTS: $crate::types::Contents = <$part>::CONTENTS.in_cell();
     };
+    (spilling $part:ty) => {
+        type Storage = $crate::types::Whole;
+        const OUTLINE: $crate::types::Contents = $crate::types::Contents::BUFFERS.and(<$part>::OUTLINE);
+        const INLINE: $crate::types::Contents = $crate::types::Contents::BUFFERS.and(<$part>::INLINE);
+        const CONTENTS: $crate::types::Contents = $crate::types::Contents::BUFFERS.and(<$part>::CONTENTS);
+    };
     (indirectly $($part:ty),*) => {
         type Storage = $crate::types::Whole;
         const OUTLINE: $crate::types::Contents = $crate::types::Contents::BUFFERS$(.and(<$part>::OUTLINE.elsewhere()))*;
@@ -83,6 +89,8 @@ macro_rules! sequence {
                 $body
             },
         }))
+        // The shape does not tell whether the parts lie in the value's own bytes.
+        .stable(!Self::INLINE.is_relocatable())
     };
 }
 
