@@ -18,8 +18,8 @@ use crate::regions::poison;
 /// Pages are ranked by the share of their block that packing would regain, in this many classes.
 const RANKS: usize = 8;
 
-/// A packed page is unpacked for good after this many lookups for each object between two full
-/// collections.
+/// A packed page is unpacked after this many lookups for each object between two full collections.
+/// Only a request to compact packs it again.
 const HOT_LOOKUPS: usize = 64;
 
 /// How much to move.
@@ -56,7 +56,10 @@ impl Evacuator<'_> {
                 Goal::Shuffle => drop(
                     self.round(|page| Some(if page.packed { plain(page) } else { packed(page) })),
                 ),
-                Goal::Everything => self.regain(usize::MAX, usize::MAX, 1),
+                Goal::Everything => {
+                    PageRef::all(self.directory).for_each(|page| page.stays_plain.set(false));
+                    self.regain(usize::MAX, usize::MAX, 1);
+                }
                 Goal::Regain { gain, copy } => {
                     self.round(|page| is_hot(page).then(|| plain(page)));
                     self.regain(gain, copy, RANKS / 2);
@@ -230,6 +233,8 @@ unsafe fn copy_objects(from: PageRef, to: PageRef) -> usize {
             .filter(|_| !to.cards().is_empty())
             .for_each(|word| word.set(u64::MAX));
     }
+    // A position left over would have no slot number, and lookups search them all.
+    assert!(!to.packed || count == to.capacity, "a packed page is filled exactly");
     to.watched
         .iter()
         .zip(&from.watched)
