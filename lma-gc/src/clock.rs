@@ -72,11 +72,6 @@ impl Deadline {
         self.passed.get()
     }
 
-    /// Ends the slice early.
-    pub fn expire(&self) {
-        self.passed.set(true);
-    }
-
     pub fn has_passed(&self) -> bool {
         self.passed.get()
     }

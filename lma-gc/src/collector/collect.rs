@@ -116,7 +116,7 @@ impl Caller<'_> {
                 let due = if config.stress {
                     Some((full.step, Cause::Stress))
                 } else {
-                    this.update(|state| state.pacer.poll())
+                    this.update(|state| state.pacer.poll(!matches!(state.phase, Phase::Idle)))
                 };
                 let Some((step, cause)) = due else { return Ok(None) };
                 let budget = config.mode.pause().filter(|_| step == Step::Slice);
@@ -172,9 +172,17 @@ impl Caller<'_> {
             }
             pause.advance(&deadline)
         })?;
-        let Some(Advance { kind, freed, failure }) = advance else { return Ok(None) };
+        let Some(Advance { mut kind, mut freed, mut failure }) = advance else { return Ok(None) };
         if !deadline.has_passed() {
             this.bury(&deadline);
+        }
+        // A slice that has time left was waiting only for the destructors.
+        if kind == CollectionKind::Slice
+            && !deadline.has_passed()
+            && let Ok(Some(rest)) = self.pause(true, |pause| pause.advance(&deadline))
+        {
+            (kind, failure) = (rest.kind, rest.failure);
+            freed += rest.freed;
         }
         let compaction = self.tidy(job, kind);
 

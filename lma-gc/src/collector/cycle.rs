@@ -5,16 +5,20 @@
 //! | whitening | forgets all marks; a young collection skips it | is not affected |
 //! | marking | marks, and ends with one step that settles roots, ephemerons and finalizers | records what it changes, and allocates white |
 //! | sweeping | frees what is white | looks unswept pages up the slow way, which refuses the dead |
+//!
+//! A marking in slices scans an object again after each change, and so counts its buffers many times.
+//! Its sweep therefore ends by measuring the survivors.
 
 use core::mem;
 
 use super::{Collector, Mutators, State};
+use crate::bits::{WORD, ones};
 use crate::clock::Deadline;
 use crate::directory::Site;
 use crate::evacuator::{Evacuator, Goal};
 use crate::marker::{Marker, Marking, Roots};
-use crate::pages::{Found, PageRef, Scope, Tally};
-use crate::{CollectionKind, Compaction, Error, sweeper};
+use crate::pages::{Found, PageList, PageRef, Scope, Tally};
+use crate::{CollectionKind, Compaction, Error, Tracer, sweeper};
 
 /// How far the collection has come. Between slices it is in the state.
 #[derive(Default)]
@@ -31,6 +35,10 @@ pub(super) struct Sweeping {
     /// The page numbers below this are yet to be done.
     next: usize,
     marking: Marking,
+    /// The page numbers below this are yet to be measured.
+    unmeasured: usize,
+    /// The bytes of the survivors' buffers that have been found so far.
+    buffers: usize,
     /// What the state had for buffers when the marking ended.
     buffers_before: usize,
     /// Why the marking was abandoned, if it was.
@@ -104,14 +112,18 @@ impl<'a> Pause<'a> {
         let mut phase = mem::take(&mut state.phase);
         let scanned_before = phase.scanned_bytes();
         loop {
+            let was_sweeping = matches!(phase, Phase::Sweeping(_));
             phase = match phase {
                 Phase::Idle => return advance,
                 Phase::Whitening(next) => self.whiten(next, deadline),
                 Phase::Marking(marking) => self.mark(marking, deadline),
                 Phase::Sweeping(sweeping) => self.sweep(sweeping, deadline, threads, &mut advance),
             };
-            if deadline.has_passed() && !matches!(phase, Phase::Idle) {
-                break;
+            match phase {
+                Phase::Idle => return advance,
+                Phase::Sweeping(_) if was_sweeping => break,
+                _ if deadline.has_passed() => break,
+                _ => {}
             }
         }
         self.collector.update(|state| {
@@ -141,10 +153,9 @@ impl<'a> Pause<'a> {
         let state = self.state();
         // It counts as abandoned until the marker returns, because a scanner may panic.
         state.events.abandoned_collections += 1;
-        let heap_bytes = state.usage();
+        let (heap_bytes, is_sliced) = (state.usage(), marking.resumed);
         let State { roots, loans, finalizers, .. } = state;
-        let extra =
-            |tracer: &mut crate::Tracer<'_>| mutators(&mut |mutator| mutator.roots.trace(tracer));
+        let extra = |tracer: &mut Tracer<'_>| mutators(&mut |mutator| mutator.roots.trace(tracer));
         let roots = Roots { roots, loans, finalizers, extra: &extra };
         // SAFETY: no allocator has a run, no page is doomed or unswept, and the world is stopped.
         let outcome = unsafe {
@@ -179,6 +190,8 @@ impl<'a> Pause<'a> {
         let next = if marking.scope == Scope::Full { directory.len() } else { 0 };
         Phase::Sweeping(Sweeping {
             next,
+            unmeasured: if is_sliced { next } else { 0 },
+            buffers: if is_sliced { 0 } else { marking.buffer_bytes },
             marking,
             buffers_before: state.buffer_bytes,
             failure: outcome.err(),
@@ -194,11 +207,8 @@ impl<'a> Pause<'a> {
     ) -> Phase {
         let (directory, scope) = (&self.collector.directory, sweeping.marking.scope);
         let state = self.state();
-        let mut young = if scope == Scope::Young {
-            state.pool.recall_young()
-        } else {
-            crate::pages::PageList::EMPTY
-        };
+        let mut young =
+            if scope == Scope::Young { state.pool.recall_young() } else { PageList::EMPTY };
         let mut next_page = || {
             young.pop().or_else(|| {
                 sweeping.next =
@@ -211,8 +221,7 @@ impl<'a> Pause<'a> {
             let work = 256 + 4 * page.capacity;
             // SAFETY: nothing leads to a white object, the page is on no list, and the world is stopped.
             let swept = unsafe { sweeper::sweep(page, &mut state.pool, directory) };
-            sweeping.marking.buffer_bytes =
-                sweeping.marking.buffer_bytes.saturating_add(swept.payload_buffers);
+            sweeping.buffers = sweeping.buffers.saturating_add(swept.payload_buffers);
             state.occupied -= swept.freed;
             state.events.freed_objects += swept.freed.objects as u64;
             advance.freed += swept.freed;
@@ -224,12 +233,12 @@ impl<'a> Pause<'a> {
         // SAFETY: the world is stopped, and the directory is the pool's own.
         unsafe { state.pool.release_unused(directory) };
         // Destructors are sliced too, so the collection lasts until they have run.
-        if !finished || (deadline.budget().is_some() && state.pool.doomed.first().is_some()) {
-            deadline.expire();
+        let awaits_destructors = deadline.budget().is_some() && state.pool.doomed.first().is_some();
+        if !finished || !self.measure(&mut sweeping, deadline) || awaits_destructors {
             return Phase::Sweeping(sweeping);
         }
 
-        let Sweeping { marking, buffers_before, failure, .. } = sweeping;
+        let Sweeping { marking, buffers, buffers_before, failure, .. } = sweeping;
         (advance.failure, advance.kind) = match (failure, scope) {
             (Some(_), _) => (failure, CollectionKind::Abandoned),
             (None, Scope::Young) => (None, CollectionKind::Young),
@@ -237,7 +246,7 @@ impl<'a> Pause<'a> {
         };
         self.collector.update(|state| {
             if failure.is_none() {
-                state.count_buffers(scope, marking.buffer_bytes, buffers_before);
+                state.count_buffers(scope, buffers, buffers_before);
             }
             state.start_cycle(scope, marking.work(), threads);
         });
@@ -249,6 +258,30 @@ impl<'a> Pause<'a> {
             panic!("{violation}");
         }
         Phase::Idle
+    }
+
+    /// Adds up the buffers in the topologies of marked objects, and tells whether it is done. Every
+    /// page must have been swept, because a scanner may panic.
+    fn measure(&mut self, sweeping: &mut Sweeping, deadline: &Deadline) -> bool {
+        while sweeping.unmeasured > 0 {
+            sweeping.unmeasured -= 1;
+            let page = PageRef::numbered(sweeping.unmeasured, &self.collector.directory);
+            let Some(page) = page.filter(|page| page.format.kind.owns_buffers) else { continue };
+            let Some(scan) = page.format.kind.scan else { continue };
+            let mut tracer = Tracer::measuring();
+            for (word, (occupied, white)) in page.occupied().iter().zip(page.white()).enumerate() {
+                for bit in ones(occupied.get() & !white.get()) {
+                    // SAFETY: a marked slot holds an object of this kind, and the world is stopped.
+                    unsafe { scan(&[page.address(word * WORD + bit).topology], &mut tracer) };
+                }
+            }
+            let bytes = tracer.take_buffer_bytes();
+            sweeping.buffers = sweeping.buffers.saturating_add(bytes);
+            if deadline.spend(page.block.len) {
+                return false;
+            }
+        }
+        true
     }
 
     /// Frees what destructors have emptied, moves objects if there is a `goal`, and returns memory.

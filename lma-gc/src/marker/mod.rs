@@ -49,7 +49,7 @@ pub(crate) struct Marking {
     /// The bytes of the buffers that those objects own.
     pub buffer_bytes: usize,
     /// Whether the program has run since it began.
-    resumed: bool,
+    pub resumed: bool,
     attempts: u32,
     /// Whether some handle was stale. Only the stress setting always notices.
     pub saw_stale: bool,

@@ -1,5 +1,8 @@
 //! Decides when to collect, and how much. It is fed with numbers, and knows nothing of heaps.
 
+#[cfg(all(test, feature = "std"))]
+mod tests;
+
 use crate::pages::Scope;
 use crate::{Cause, Config, Mode, Pacing};
 
@@ -73,8 +76,6 @@ pub(crate) struct Pacer {
     full_work: usize,
     /// Whether a limit calls for a full collection at once.
     hurried: bool,
-    /// Whether a collection has been begun in slices.
-    in_progress: bool,
     generations: Option<Generations>,
     slices: Option<Slices>,
     /// How far the last two cycles ran over their budgets, for want of a safepoint.
@@ -92,6 +93,8 @@ pub(crate) struct Pacer {
 struct Slices {
     aim: usize,
     outrun_at: usize,
+    /// The debt at which a limit is too near for slices.
+    limit: usize,
 }
 
 /// The policy for young collections.
@@ -128,9 +131,8 @@ impl Pacer {
             fixed,
             full_work: 0,
             hurried: false,
-            in_progress: false,
             generations,
-            slices: config.mode.pause().map(|_| Slices { aim: 0, outrun_at: 0 }),
+            slices: config.mode.pause().map(|_| Slices { aim: 0, outrun_at: 0, limit: 0 }),
             overruns: [0; 2],
             largest_charge: 0,
             last_burst: 0,
@@ -169,8 +171,8 @@ impl Pacer {
         self.debt >= self.budget || self.burst.is_some()
     }
 
-    /// What this safepoint is to do, if anything.
-    pub fn poll(&mut self) -> Option<(Step, Cause)> {
+    /// What this safepoint is to do, if anything. A collection may be `in_progress`, in slices.
+    pub fn poll(&mut self, in_progress: bool) -> Option<(Step, Cause)> {
         // Allocation cannot collect, so the last burst has to be found dead before the next one
         // starts. Trying ever more rarely bounds the cost if it lives on.
         let wary = self.burst.as_mut().is_some_and(|Burst { polls_since, .. }| {
@@ -180,9 +182,15 @@ impl Pacer {
         if wary || self.hurried {
             return Some((Step::Collect(Scope::Full), Cause::Limit));
         }
-        let step = match (self.slices, self.in_progress) {
+        let step = match (&mut self.slices, in_progress) {
             _ if self.debt < self.budget => return None,
-            (Some(slices), _) if self.debt < slices.outrun_at => Step::Slice,
+            (Some(slices), false) if self.debt < slices.limit => {
+                // A burst between two safepoints has outrun nothing, and leaves more to mark.
+                slices.outrun_at =
+                    slices.outrun_at.max(self.debt.saturating_mul(2)).min(slices.limit);
+                Step::Slice
+            }
+            (Some(slices), true) if self.debt < slices.outrun_at => Step::Slice,
             (_, true) => Step::Finish,
             (_, false) => Step::Collect(self.scope),
         };
@@ -192,7 +200,6 @@ impl Pacer {
     /// Sets when the next slice is due. `marked` is the work of this one and of all so far, while the
     /// collection is marking.
     pub fn sliced(&mut self, marked: Option<(usize, usize)>) {
-        self.in_progress = true;
         let Some(Slices { aim, .. }) = self.slices else {
             // The program has started it in its idle time, and may finish it there.
             self.budget = self.budget.max(self.allowance);
@@ -240,8 +247,7 @@ impl Pacer {
         let under_soft_limit =
             (self.soft_limit.saturating_sub(live) / 2).max(live / GROWTH_PAST_SOFT_LIMIT);
         let under_limits = under_soft_limit.min(room / 2).min(before_burst);
-        (self.hurried, self.in_progress, self.allowance) =
-            (false, false, growth.min(under_limits).max(1));
+        (self.hurried, self.allowance) = (false, growth.min(under_limits).max(1));
         let young = self.generations.as_mut().and_then(|policy| policy.plan(outcome, debt, growth));
         (self.scope, self.budget) = match young {
             // Near a limit, old garbage is in the way too.
@@ -251,7 +257,8 @@ impl Pacer {
         if let Some(slices) = &mut self.slices {
             // What dies during a collection waits for the next, so it aims to end early.
             let aim = self.allowance - self.allowance / 4;
-            *slices = Slices { aim, outrun_at: self.allowance.saturating_mul(2).min(under_limits) };
+            let outrun_at = self.allowance.saturating_mul(2).min(under_limits);
+            *slices = Slices { aim, outrun_at, limit: under_limits };
             self.budget = (self.allowance / 2).max(1);
         }
     }
