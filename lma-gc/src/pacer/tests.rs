@@ -51,6 +51,8 @@ struct Simulation {
     /// What the collection in slices has marked, if there is one.
     marked: Option<usize>,
     cycles: Vec<Cycle>,
+    /// All that has been allocated.
+    strides: usize,
 }
 
 impl Simulation {
@@ -61,6 +63,7 @@ impl Simulation {
             let (allocated, wanted) = load(time);
             this.live = wanted.min(this.live + allocated);
             this.young += allocated;
+            this.strides += allocated / STRIDE;
             assert!(this.old + this.young <= config.quota, "{config:?} overflows at {time}");
             pacer.charge(allocated);
             let in_progress = this.marked.is_some();
@@ -101,10 +104,10 @@ impl Simulation {
         self.cycles.iter().filter(|cycle| cycle.step == step).count()
     }
 
-    /// The bytes marked for each byte allocated outside bursts.
+    /// The bytes marked for each byte allocated.
     fn cost(&self) -> f64 {
         let work: usize = self.cycles.iter().map(|cycle| cycle.work / STRIDE).sum();
-        work as f64 / SAFEPOINTS as f64
+        work as f64 / self.strides as f64
     }
 }
 
