@@ -231,20 +231,25 @@ impl Step<'_, '_> {
             )
         };
         let follows_chains = self.shader.is_quick();
-        let (mut counted, mut is_late) = (0, false);
+        let (mut counted, mut is_late, edges_before) = (0, false, self.shader.edges.get());
         while worklist.len() > 0 && !is_late {
             // SAFETY: only marked objects are gathered, and the conditions of `Marker::mark` hold.
             unsafe {
                 while !is_late && let Some((page, words)) = worklist.pop() {
-                    batch.gather(page, words, tracer);
+                    // Buffers can be of any size, so a slice takes their owners a word at a time.
+                    let is_costly = deadline.budget().is_some() && page.format.kind.owns_buffers;
+                    let later = if is_costly { words & words.wrapping_sub(1) } else { 0 };
+                    worklist.add(page, later);
+                    batch.gather(page, words ^ later, tracer);
                     #[cfg(feature = "std")]
                     if team.is_worthwhile(worklist, batch.scanned_bytes) {
                         batch.scan(tracer);
                         tracer.flush();
                         batch.scanned_bytes += team.mark(worklist, batch.scanned_bytes, tracer);
                     }
-                    is_late = deadline.spend(64 + batch.scanned_bytes - counted);
-                    counted = batch.scanned_bytes;
+                    let work = batch.scanned_bytes + self.shader.edges.get() - edges_before;
+                    is_late = deadline.spend(64 + work - counted);
+                    counted = work;
                 }
                 batch.scan(tracer);
                 if follows_chains && !is_late && worklist.len() == 0 {
