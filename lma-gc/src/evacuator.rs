@@ -60,9 +60,15 @@ impl Evacuator<'_> {
                     PageRef::all(self.directory).for_each(|page| page.stays_plain.set(false));
                     self.regain(usize::MAX, usize::MAX, 1);
                 }
-                Goal::Regain { gain, copy } => {
-                    self.round(|page| is_hot(page).then(|| plain(page)));
-                    self.regain(gain, copy, RANKS / 2);
+                Goal::Regain { gain, mut copy } => {
+                    self.round(|page| {
+                        let geometry = (copy > 0 && is_hot(page)).then(|| plain(page))?;
+                        copy = copy.saturating_sub(geometry.block_bytes());
+                        Some(geometry)
+                    });
+                    if gain > 0 {
+                        self.regain(gain, copy, RANKS / 2);
+                    }
                 }
             }
         }
