@@ -60,7 +60,7 @@ impl Deadline {
     /// Callers take a step first and ask afterwards, so even a budget of zero makes progress.
     #[inline]
     pub fn spend(&self, work: usize) -> bool {
-        self.work.update(|done| done.wrapping_add(work));
+        self.work.update(|done| done.saturating_add(work));
         self.work.get() > self.next_reading.get() && self.read_clock()
     }
 
@@ -68,7 +68,7 @@ impl Deadline {
     fn read_clock(&self) -> bool {
         self.passed.set(self.budget.is_some_and(|budget| self.stopwatch.elapsed() >= budget));
         let step = if self.passed.get() { 0 } else { self.work.get().min(MAX_WORK_PER_READING) };
-        self.next_reading.set(self.work.get() + step);
+        self.next_reading.set(self.work.get().saturating_add(step));
         self.passed.get()
     }
 

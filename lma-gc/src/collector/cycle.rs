@@ -5,14 +5,11 @@
 //! | whitening | forgets all marks; a young collection skips it | is not affected |
 //! | marking | marks, and ends with one step that settles roots, ephemerons and finalizers | records what it changes, and allocates white |
 //! | sweeping | frees what is white | looks unswept pages up the slow way, which refuses the dead |
-//!
-//! A marking in slices scans an object again after each change, and so counts its buffers many times.
-//! Its sweep therefore ends by measuring the survivors.
 
 use core::mem;
 
+use super::census::Census;
 use super::{Collector, Mutators, State};
-use crate::bits::{WORD, ones};
 use crate::clock::Deadline;
 use crate::directory::Site;
 use crate::evacuator::{Evacuator, Goal};
@@ -35,10 +32,7 @@ pub(super) struct Sweeping {
     /// The page numbers below this are yet to be done.
     next: usize,
     marking: Marking,
-    /// The page numbers below this are yet to be measured.
-    unmeasured: usize,
-    /// The bytes of the survivors' buffers that have been found so far.
-    buffers: usize,
+    buffers: Census,
     /// What the state had for buffers when the marking ended.
     buffers_before: usize,
     /// Why the marking was abandoned, if it was.
@@ -190,8 +184,7 @@ impl<'a> Pause<'a> {
         let next = if marking.scope == Scope::Full { directory.len() } else { 0 };
         Phase::Sweeping(Sweeping {
             next,
-            unmeasured: if is_sliced { next } else { 0 },
-            buffers: if is_sliced { 0 } else { marking.buffer_bytes },
+            buffers: if is_sliced { Census::up_to(next) } else { Census::of(marking.buffer_bytes) },
             marking,
             buffers_before: state.buffer_bytes,
             failure: outcome.err(),
@@ -221,7 +214,7 @@ impl<'a> Pause<'a> {
             let work = 256 + 4 * page.capacity;
             // SAFETY: nothing leads to a white object, the page is on no list, and the world is stopped.
             let swept = unsafe { sweeper::sweep(page, &mut state.pool, directory) };
-            sweeping.buffers = sweeping.buffers.saturating_add(swept.payload_buffers);
+            sweeping.buffers.add(swept.payload_buffers);
             state.occupied -= swept.freed;
             state.events.freed_objects += swept.freed.objects as u64;
             advance.freed += swept.freed;
@@ -234,7 +227,9 @@ impl<'a> Pause<'a> {
         unsafe { state.pool.release_unused(directory) };
         // Destructors are sliced too, so the collection lasts until they have run.
         let awaits_destructors = deadline.budget().is_some() && state.pool.doomed.first().is_some();
-        if !finished || !self.measure(&mut sweeping, deadline) || awaits_destructors {
+        // SAFETY: the world is stopped, and no page is unswept.
+        let is_counted = finished && unsafe { sweeping.buffers.advance(directory, deadline) };
+        if !is_counted || awaits_destructors {
             return Phase::Sweeping(sweeping);
         }
 
@@ -246,7 +241,7 @@ impl<'a> Pause<'a> {
         };
         self.collector.update(|state| {
             if failure.is_none() {
-                state.count_buffers(scope, buffers, buffers_before);
+                state.count_buffers(scope, buffers.bytes(), buffers_before);
             }
             state.start_cycle(scope, marking.work(), threads);
         });
@@ -258,30 +253,6 @@ impl<'a> Pause<'a> {
             panic!("{violation}");
         }
         Phase::Idle
-    }
-
-    /// Adds up the buffers in the topologies of marked objects, and tells whether it is done. Every
-    /// page must have been swept, because a scanner may panic.
-    fn measure(&mut self, sweeping: &mut Sweeping, deadline: &Deadline) -> bool {
-        while sweeping.unmeasured > 0 {
-            sweeping.unmeasured -= 1;
-            let page = PageRef::numbered(sweeping.unmeasured, &self.collector.directory);
-            let Some(page) = page.filter(|page| page.format.kind.owns_buffers) else { continue };
-            let Some(scan) = page.format.kind.scan else { continue };
-            let mut tracer = Tracer::measuring();
-            for (word, (occupied, white)) in page.occupied().iter().zip(page.white()).enumerate() {
-                for bit in ones(occupied.get() & !white.get()) {
-                    // SAFETY: a marked slot holds an object of this kind, and the world is stopped.
-                    unsafe { scan(&[page.address(word * WORD + bit).topology], &mut tracer) };
-                }
-            }
-            let bytes = tracer.take_buffer_bytes();
-            sweeping.buffers = sweeping.buffers.saturating_add(bytes);
-            if deadline.spend(page.block.len) {
-                return false;
-            }
-        }
-        true
     }
 
     /// Frees what destructors have emptied, moves objects if there is a `goal`, and returns memory.

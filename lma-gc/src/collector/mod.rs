@@ -1,6 +1,7 @@
 //! Puts the pool, the roots, the marker, the sweeper and the pacer together. Every kind of heap is a
 //! door to this.
 
+mod census;
 mod collect;
 mod cycle;
 mod refill;

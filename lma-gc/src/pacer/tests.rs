@@ -9,10 +9,10 @@ use crate::pages::Scope;
 use crate::{Config, Mode, Pacing};
 
 const MIB: usize = 1 << 20;
-const SAFEPOINTS: usize = 40_000;
+const SAFEPOINTS: usize = 80_000;
 
 /// What is allocated between two safepoints, outside a burst, and what one slice marks.
-const STRIDE: usize = 32 << 10;
+const STRIDE: usize = 16 << 10;
 const SLICE: usize = MIB;
 
 const INCREMENTAL: Mode = Mode::Incremental { pause: Duration::from_millis(1) };
@@ -23,7 +23,7 @@ type Load = fn(usize) -> (usize, usize);
 
 const STEADY: Load = |_| (STRIDE, 16 * MIB);
 const STEPPED: Load = |time| (STRIDE, [2, 32, 8, 8][time * 4 / SAFEPOINTS] * MIB);
-const OSCILLATING: Load = |time| (STRIDE, 4 * MIB + (time % 4000).abs_diff(2000) * STRIDE / 4);
+const OSCILLATING: Load = |time| (STRIDE, 4 * MIB + (time % 8000).abs_diff(4000) * STRIDE / 4);
 const BURSTY: Load = |time| (if time % 500 == 499 { 8 * MIB } else { STRIDE }, 16 * MIB);
 const GROWING: Load = |_| (STRIDE, usize::MAX);
 const LOADS: [(&str, Load); 4] =

@@ -7,7 +7,7 @@ use lma_gc::{Compaction, Config, Error, Evacuation, Gc, Heap, WeakMap};
 use lma_model::{MeteredPort, Provider};
 use lma_tests::both_layouts;
 
-use crate::{Link, MIB, Node, assert_list, list, nodes, sparse_list, step};
+use crate::{Link, MIB, Node, assert_list, finish, finish_marking, list, nodes, sparse_list, step};
 
 const ON_REQUEST: Config = Config::new().evacuation(Evacuation::OnRequest);
 
@@ -98,11 +98,12 @@ fn refused_destinations_leave_the_origins_as_they_were() {
 fn a_heap_at_its_quota_is_compacted_in_rounds() {
     let mut heap = Heap::with_config(ON_REQUEST.quota(MIB));
     let head = sparse_list(&heap, 4500, 9);
-    assert!(
-        heap.try_alloc([0u8; 30_000]).is_ok() && heap.try_alloc_str(&" ".repeat(MIB / 2)).is_err()
-    );
-    heap.compact_with(&head).unwrap();
-    heap.alloc_str(&" ".repeat(MIB / 2));
+    // Live objects that do not repay moving take the rest, but for a small hole.
+    let hole = heap.alloc_str(&" ".repeat(33_000));
+    let ballast = Vec::from_iter(std::iter::from_fn(|| heap.try_alloc([0u8; 500]).ok()));
+    let report = heap.compact_with(&(head, &ballast)).unwrap();
+    assert!(!heap.contains(hole) && report.moved_objects >= 4400, "{report:?}");
+    heap.alloc_slice_from_fn(800, |_| heap.alloc([0u8; 500]));
     assert_list(&heap, head, 4500);
     heap.verify().unwrap();
 }
@@ -260,4 +261,19 @@ fn a_packed_page_that_has_lost_an_object_moves_out_of_a_sparse_region() {
     assert!(heap.compact_with(&kept).unwrap().moved_objects >= kept.len());
     heap.verify().unwrap();
     assert!(kept.iter().all(|&(number, object)| heap[object] == number));
+}
+
+#[test]
+fn stores_during_the_sweep_are_remembered_across_the_move_that_follows() {
+    let mut heap = Heap::with_config(Config::new().stress(true));
+    let holder = heap.root(heap.alloc::<Link>(None));
+    let table = heap.root(heap.alloc_slice_from_fn(10_000, |_| None));
+    finish_marking(&mut heap);
+    let young = [list(&heap, 2), list(&heap, 2)];
+    heap[&holder] = Some(young[0]);
+    heap.slice_mut(&table, 9000..).unwrap()[0] = Some(young[1]);
+    finish(&mut heap);
+    assert_eq!(heap.stats().moved_objects, 2);
+    heap.collect_young();
+    young.into_iter().for_each(|head| assert_list(&heap, head, 2));
 }

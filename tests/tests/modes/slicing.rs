@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 use std::time::Duration;
 
-use lma_gc::{CollectionKind, Config, Heap, Managed, Trace, Tracer};
+use lma_gc::{CollectionKind, Config, Heap, Managed, Mode, Trace, Tracer};
 
 use crate::{
     Counted, INCREMENTAL, MIB, Node, assert_list, finish, finish_marking, list, nodes, scans_in,
@@ -36,11 +36,16 @@ fn log_pauses(heap: &Heap) -> Rc<RefCell<Vec<CollectionKind>>> {
     log
 }
 
+fn scans_of_each_slice(heap: &mut Heap) -> Vec<usize> {
+    let mut ended = false;
+    std::iter::from_fn(|| (!ended).then(|| scans_in(|| ended = step(heap)))).collect()
+}
+
 #[test]
 fn the_dead_are_dead_at_once_however_late_their_page_is_swept() {
     let mut heap = Heap::new();
     let dead = Vec::from_iter(nodes(&heap, list(&heap, 10_000)).step_by(101));
-    let (live, holder) = (heap.root(list(&heap, 100)), heap.root(heap.alloc(())));
+    let live = heap.root(list(&heap, 100));
     finish_marking(&mut heap);
     assert!(heap.stats().live_objects > 5000, "most of the sweep is yet to come");
     loop {
@@ -57,8 +62,7 @@ fn the_dead_are_dead_at_once_however_late_their_page_is_swept() {
             break;
         }
     }
-    assert!(heap.contains(&holder));
-    assert_eq!(heap.stats().live_objects, 101);
+    assert_eq!(heap.stats().live_objects, 100);
 }
 
 #[test]
@@ -79,13 +83,26 @@ fn what_is_born_during_the_sweep_outlives_it() {
 fn a_large_slice_is_scanned_in_pieces() {
     let mut heap = Heap::new();
     let _table = heap.root(heap.alloc_slice_from_fn(200_000, |_| Counted::default()));
-    let (mut ended, mut total) = (false, 0);
-    while !ended {
-        let scans = scans_in(|| ended = step(&mut heap));
-        assert!(scans <= 10_000, "one slice scanned {scans} elements");
-        total += scans;
-    }
-    assert_eq!(total, 200_000);
+    let scans = scans_of_each_slice(&mut heap);
+    assert!(scans.iter().all(|&scans| scans <= 10_000), "{scans:?}");
+    assert_eq!(scans.iter().sum::<usize>(), 200_000);
+}
+
+#[test]
+fn a_page_of_objects_with_buffers_is_scanned_in_pieces() {
+    let mut heap = Heap::new();
+    let row = |_| heap.alloc(vec![Counted::default(); 50]);
+    let _rows = heap.root(heap.alloc_slice_from_fn(4000, row));
+    assert!(scans_of_each_slice(&mut heap).into_iter().all(|scans| scans <= 64 * 50));
+    assert_eq!(heap.stats().buffer_bytes, 4000 * 50 * size_of::<Counted>());
+}
+
+#[test]
+fn a_large_slice_with_buffers_is_measured_in_pieces() {
+    let mut heap = Heap::new();
+    let _table = heap.root(heap.alloc_slice_from_fn(50_000, |_| Box::new(Counted::default())));
+    assert!(scans_of_each_slice(&mut heap).into_iter().all(|scans| scans <= 10_000));
+    assert_eq!(heap.stats().buffer_bytes, 50_000 * size_of::<Counted>());
 }
 
 #[test]
@@ -175,7 +192,7 @@ fn a_burst_before_the_first_safepoint_is_collected_in_slices() {
 
 #[test]
 fn safepoints_finish_what_idle_time_began_in_any_mode() {
-    for config in [Config::new(), Config::new().mode(lma_gc::Mode::StopTheWorld), INCREMENTAL] {
+    for config in [Config::new(), Config::new().mode(Mode::StopTheWorld), INCREMENTAL] {
         let mut heap = Heap::with_config(config);
         let garbage = list(&heap, 1000);
         assert!(!step(&mut heap));
