@@ -94,6 +94,8 @@ fn compaction<const WORDS: usize>() {
     report(&what("time to compact"), ms, "ms", None);
     report(&what("a step of a walk, before"), sparse, "ns", None);
     report(&what("a step of a walk, packed"), walk(&heap, survivors), "ns", None);
+    let dense = scatter::<WORDS>(&heap, heap.stats().object_bytes, |_| 100);
+    report(&what("a step of a walk, never sparse"), walk(&heap, dense), "ns", None);
 }
 
 /// Stretches of a heap keep 2%, 10%, 60% and 85% of their objects, so some repay moving and some do not.
