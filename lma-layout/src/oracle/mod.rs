@@ -13,7 +13,7 @@ use alloc::string::String;
 use core::fmt::{self, Display};
 
 use self::path::{Path, Step};
-use self::walk::Walk;
+use self::walk::{Scratch, Walk};
 use crate::{Access, Descriptor, Reference};
 
 /// How many cells and locks a scan can be inside at once.
@@ -109,7 +109,7 @@ pub unsafe fn scan_value(
     visit: &mut dyn FnMut(Slot<'_>),
 ) -> Result<(), ScanError> {
     // SAFETY: The caller upholds this function's contract, which is the walk's.
-    unsafe { Walk::new(visit).value(descriptor, value, access) }
+    unsafe { Walk::new(&mut Scratch::default(), visit).value(descriptor, value, access) }
 }
 
 /// Reports each slot of a heap object, without reading its payload column.
@@ -128,6 +128,45 @@ pub unsafe fn scan_object(
     access: Access,
     visit: &mut dyn FnMut(Slot<'_>),
 ) -> Result<(), ScanError> {
-    // SAFETY: The caller upholds this function's contract, which is the walk's.
-    unsafe { Walk::new(visit).object(descriptor, topology, access) }
+    // SAFETY: The caller upholds this function's contract, which is the scanner's.
+    unsafe { Scanner::default().scan_object(descriptor, topology, access, visit) }
+}
+
+/// Scans many objects faster than [`scan_object`] does, by keeping its buffers and what it has
+/// learnt of their types.
+#[derive(Default)]
+pub struct Scanner(Scratch);
+
+impl Scanner {
+    /// Like [`scan_object`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`scan_object`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`scan_object`].
+    pub unsafe fn scan_object(
+        &mut self,
+        descriptor: &'static Descriptor,
+        topology: *const u8,
+        access: Access,
+        visit: &mut dyn FnMut(Slot<'_>),
+    ) -> Result<(), ScanError> {
+        // SAFETY: The caller upholds this function's contract, which is the walk's.
+        unsafe { Walk::new(&mut self.0, visit).object(descriptor, topology, access) }
+    }
+}
+
+impl fmt::Debug for Scanner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scanner").finish_non_exhaustive()
+    }
+}
+
+/// A type's name as it goes with a [path](Slot::path): `Option<Node>` for
+/// `core::option::Option<app::Node>`.
+pub fn short_name(full: &str) -> String {
+    crate::short_name::short_name(full)
 }
