@@ -31,8 +31,8 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `std` (default) | `alloc`, `mmap`, `SharedHeap`, parallel marking, and `Managed` for the types of `std` |
-//! | `alloc` | `Managed` for the types of `alloc`, the verifier, the stress setting, listings and C headers |
+//! | `std` (default) | `alloc`, `mmap`, `SharedHeap`, parallel marking, heap snapshots, and `Managed` for the types of `std` |
+//! | `alloc` | `Managed` for the types of `alloc`, the verifier, `why_alive`, the census, Graphviz, the stress setting, listings and C headers |
 //! | `mmap` | The region port that maps memory from the system, on Unix |
 //! | `futex` | `SharedHeap` without `std`, on Linux |
 //! | `tracing` | A `tracing` event for each collection |
@@ -72,6 +72,8 @@ mod marker;
 mod sweeper;
 
 mod evacuator;
+#[cfg(feature = "alloc")]
+mod inspect;
 mod pacer;
 
 mod collector;
@@ -87,6 +89,10 @@ pub use config::{Config, Evacuation, Mode, Pacing};
 pub use error::{AllocError, Error, MAX_ALIGN, MAX_OBJECT_BYTES, ThreadName};
 pub use gc::{AnyGc, Gc};
 pub use heap::{Exclusive, Finalizing, FitsIn, Heap, Local, RootsIn, SendHeap, Sendable, Sharing};
+#[cfg(feature = "alloc")]
+pub use inspect::{
+    Census, Hop, MAX_GRAPHVIZ_EDGES, MAX_GRAPHVIZ_OBJECTS, Origin, Retention, TypeCount,
+};
 pub use lma_derive::Managed;
 pub use lma_layout as layout;
 #[cfg(feature = "alloc")]

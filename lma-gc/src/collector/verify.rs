@@ -6,14 +6,13 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use lma_layout::{Access, SlotKind, oracle};
-
 use super::{Collector, Mutators, State};
 use crate::Stats;
 use crate::bits::WORD;
 use crate::directory::{Directory, Entry, Life, Stamp};
 use crate::error::Fate;
 use crate::gc::RawHandle;
+use crate::inspect::{Edge, Hold, Node, Walk};
 use crate::pages::{Found, PageRef, Tally};
 use crate::regions::Block;
 
@@ -218,6 +217,8 @@ impl Verifier<'_> {
                 );
             }
         }
+        // SAFETY: nobody is using the heap.
+        let walk = unsafe { Walk::new(directory) };
         let (mut reached, mut waiting) = (BTreeSet::new(), BTreeMap::<_, Vec<_>>::new());
         while let Some(handle) = pending.pop() {
             let Some(found) = Found::live(handle, directory) else {
@@ -227,18 +228,15 @@ impl Verifier<'_> {
                 continue;
             }
             pending.extend(waiting.remove(&handle).unwrap_or_default());
-            // SAFETY: nobody is using the heap.
-            for (target, key) in unsafe { targets(directory, handle, found) }? {
+            for (target, key) in targets(&walk, directory, Node { handle, found })? {
                 match key.filter(|key| !reached.contains(key)) {
                     Some(key) => waiting.entry(key).or_default().push(target),
                     None => pending.push(target),
                 }
             }
         }
-        let objects = PageRef::all(directory).flat_map(|page| page.objects(directory));
-        for (handle, found) in objects.filter(|(handle, _)| !reached.contains(handle)) {
-            // SAFETY: as above.
-            unsafe { targets(directory, handle, found) }?;
+        for node in walk.nodes().filter(|node| !reached.contains(&node.handle)) {
+            targets(&walk, directory, node)?;
         }
         Ok(reached.len())
     }
@@ -288,21 +286,17 @@ fn check_directory(directory: &Directory, entries: &[Entry]) -> Result<(), Viola
 }
 
 /// The strong handles that an object holds, each with the key that it depends on, if all are sound.
-///
-/// # Safety
-///
-/// Nobody else may be using the heap's objects.
-unsafe fn targets(
+fn targets(
+    walk: &Walk<'_>,
     directory: &Directory,
-    holder: RawHandle,
-    found: Found,
+    holder: Node,
 ) -> Result<Vec<(RawHandle, Option<RawHandle>)>, Violation> {
-    let descriptor = found.page.format.kind.descriptor;
+    let Node { handle, found } = holder;
     let (mut targets, mut fault) = (Vec::new(), None);
-    let mut visit = |slot: oracle::Slot<'_>| {
-        let (target, key) = (RawHandle(slot.bits), slot.key.map(RawHandle));
-        let is_weak = slot.reference.is_some_and(|reference| reference.kind == SlotKind::Weak);
-        if is_weak || key.is_some_and(|key| Found::live(key, directory).is_none()) {
+    // An error means only that the rest of the object cannot be read.
+    let _ = walk.edges(holder, |Edge { target, hold }, slot| {
+        let key = hold.key();
+        if hold == Hold::Weak || key.is_some_and(|key| Found::live(key, directory).is_none()) {
             return;
         }
         // Only the dead may point to the dead.
@@ -316,20 +310,10 @@ unsafe fn targets(
             }
             _ => return targets.push((target, key)),
         };
-        let (name, path) = ((descriptor.name)(), slot.path());
+        let (name, path) = (holder.type_name(), slot.path());
         fault.get_or_insert_with(|| {
-            format!("`self{path}` of the `{name}` {holder} holds {problem}")
+            format!("`self{path}` of the `{name}` {handle} holds {problem}")
         });
-    };
-    // SAFETY: the stamp shows an object of this type, and the caller vouches for the access. An error
-    // means only that the rest of the object cannot be read.
-    let _ = unsafe {
-        oracle::scan_object(
-            descriptor,
-            found.address().topology.as_ptr(),
-            Access::Exclusive,
-            &mut visit,
-        )
-    };
+    });
     fault.map_or(Ok(targets), |fault| Err(Violation(fault)))
 }

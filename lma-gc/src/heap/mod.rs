@@ -3,6 +3,8 @@
 mod access;
 mod allocation;
 mod collection;
+#[cfg(feature = "alloc")]
+mod inspect;
 mod rooting;
 mod sharing;
 mod weak;

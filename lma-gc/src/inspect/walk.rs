@@ -1,0 +1,157 @@
+//! A stopped heap as a graph.
+
+use alloc::format;
+use alloc::string::String;
+use core::any::TypeId;
+use core::cell::RefCell;
+
+use lma_layout::oracle::{ScanError, Scanner, Slot, short_name};
+use lma_layout::{Access, Descriptor, SlotKind};
+
+use crate::directory::Directory;
+use crate::gc::RawHandle;
+use crate::pages::{Found, PageRef};
+use crate::{Object, Tracer, Unsplit};
+
+/// How many characters of a string are shown.
+const PREVIEW: usize = 60;
+
+/// An object that is live or finalizing.
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    pub handle: RawHandle,
+    pub found: Found,
+}
+
+impl Node {
+    fn descriptor(self) -> &'static Descriptor {
+        self.found.page.format.kind.descriptor
+    }
+
+    pub fn type_id(self) -> TypeId {
+        self.descriptor().id
+    }
+
+    pub fn type_name(self) -> &'static str {
+        (self.descriptor().name)()
+    }
+
+    pub fn is_text(self) -> bool {
+        self.found.page.holds::<str>()
+    }
+
+    pub fn slot_bytes(self) -> usize {
+        self.found.page.format.slot_bytes()
+    }
+}
+
+/// What a reference does for its target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hold {
+    Strong,
+    Weak,
+    /// Keeps it alive for as long as this key lives.
+    While(RawHandle),
+}
+
+impl Hold {
+    pub fn key(self) -> Option<RawHandle> {
+        if let Self::While(key) = self { Some(key) } else { None }
+    }
+}
+
+/// A reference that is not null. Its target and its key may be stale.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Edge {
+    pub target: RawHandle,
+    pub hold: Hold,
+}
+
+/// Reads the objects of a heap. Its methods take only nodes of that heap.
+pub(crate) struct Walk<'a> {
+    directory: &'a Directory,
+    scanner: RefCell<Scanner>,
+}
+
+impl<'a> Walk<'a> {
+    /// # Safety
+    ///
+    /// Nobody else may use the heap or its objects while the walk or one of its nodes is in use.
+    pub unsafe fn new(directory: &'a Directory) -> Self {
+        Self { directory, scanner: RefCell::default() }
+    }
+
+    /// Every object, in the order of pages and of positions within them.
+    pub fn nodes(&self) -> impl Iterator<Item = Node> + use<'a> {
+        let directory = self.directory;
+        let objects = PageRef::all(directory).flat_map(|page| page.objects(directory));
+        objects.map(|(handle, found)| Node { handle, found })
+    }
+
+    pub fn node(&self, handle: RawHandle) -> Option<Node> {
+        Found::of(handle, self.directory).map(|found| Node { handle, found })
+    }
+
+    /// The target of an edge, unless it or the edge's key has been freed.
+    pub fn follow(&self, edge: Edge) -> Option<Node> {
+        self.node(edge.target)
+            .filter(|_| edge.hold.key().is_none_or(|key| self.node(key).is_some()))
+    }
+
+    /// Visits the references in an object, up to the first cell or lock that cannot be read.
+    ///
+    /// The object's shared cells may be open meanwhile, so `visit` must run none of the user's code.
+    pub fn edges(
+        &self,
+        holder: Node,
+        mut visit: impl FnMut(Edge, Slot<'_>),
+    ) -> Result<(), ScanError> {
+        let mut each = |slot: Slot<'_>| {
+            let hold = match (slot.reference.map(|reference| reference.kind), slot.key) {
+                (Some(SlotKind::Weak), _) => Hold::Weak,
+                // A key that holds its own entry lives whenever the entry does.
+                (_, Some(key)) if key != holder.handle.0 => Hold::While(RawHandle(key)),
+                _ => Hold::Strong,
+            };
+            visit(Edge { target: RawHandle(slot.bits), hold }, slot);
+        };
+        let (ty, topology) = (holder.descriptor(), holder.found.address().topology.as_ptr());
+        // SAFETY: the stamp shows an object of this type, and nobody else is using it.
+        unsafe { self.scanner.borrow_mut().scan_object(ty, topology, Access::Exclusive, &mut each) }
+    }
+
+    /// What an object owns outside the heap, as its scanner reports it.
+    pub fn buffer_bytes(&self, node: Node) -> usize {
+        let (kind, address) = (node.found.page.format.kind, node.found.address());
+        if !kind.owns_buffers {
+            return 0;
+        }
+        let mut tracer = Tracer::measuring();
+        for (scan, part) in
+            [(kind.scan, address.topology), (kind.measure_payloads, address.payload)]
+        {
+            // SAFETY: it is that part of an object of this kind, which outlives the tracer. The tracer's
+            // access is shared.
+            scan.inspect(|scan| unsafe { scan(&[part], &mut tracer) });
+        }
+        tracer.take_buffer_bytes()
+    }
+
+    /// The start of an object that is a `str`.
+    pub fn preview(&self, node: Node) -> Option<String> {
+        let topology = node.is_text().then(|| node.found.address().topology)?;
+        // SAFETY: a string lies there, and nobody else is using it.
+        let text = unsafe { &*str::value_at(topology, str::len_at(topology)) };
+        let cut = text.char_indices().nth(PREVIEW);
+        Some(cut.map_or_else(|| text.into(), |(end, _)| format!("{}...", &text[..end])))
+    }
+
+    /// An object's type and handle, and the start of its text if it has any, on one line.
+    pub fn describe(&self, node: Node) -> String {
+        let name = format!("{} {}", short_name(node.type_name()), node.handle);
+        match self.preview(node) {
+            Some(text) => format!("{name} {text:?}"),
+            None => name,
+        }
+    }
+}
