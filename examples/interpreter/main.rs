@@ -5,14 +5,15 @@
 //! cargo run --release --example interpreter -- --help
 //! ```
 //!
-//! The collector shows in three modules: `value` has the objects, `vm` the roots and safepoints, and
-//! `natives` the Rust functions that call back into a script.
+//! The collector shows in four modules: `value` has the objects, `vm` the roots and safepoints,
+//! `natives` the Rust functions that call back into a script, and `leaks` weak tables and `why-alive`.
 
 #![forbid(unsafe_code)]
 
 mod cli;
 mod error;
 mod eval;
+mod leaks;
 mod natives;
 mod options;
 mod reader;

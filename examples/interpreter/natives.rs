@@ -4,6 +4,7 @@ use lma_gc::{Gc, Managed};
 
 use crate::error::{Error, Result};
 use crate::eval::wrong_count;
+use crate::leaks;
 use crate::show::show;
 use crate::value::{Callable, Closure, Frame, List, Native, Value};
 use crate::vm::Vm;
@@ -27,6 +28,11 @@ pub const BUILTINS: &[(&str, Function)] = &[
     ("print", print),
     ("raise", raise),
     ("collect", collect),
+    ("weak-table", leaks::table),
+    ("weak-get", leaks::get),
+    ("weak-set", leaks::set),
+    ("weak-keys", leaks::keys),
+    ("why-alive", leaks::why_alive),
     ("live-frames", live::<Frame>),
     ("live-closures", live::<Closure>),
 ];
@@ -89,7 +95,7 @@ fn map(vm: &mut Vm, arguments: &[Value]) -> Result<Value> {
     Ok(Value::List(results))
 }
 
-fn list(vm: &mut Vm, arguments: &[Value]) -> Result<Value> {
+pub fn list(vm: &mut Vm, arguments: &[Value]) -> Result<Value> {
     vm.reserve(size_of_val(arguments))?;
     Ok(Value::List(vm.heap.alloc(arguments.to_vec())))
 }
@@ -126,7 +132,8 @@ fn len(vm: &mut Vm, arguments: &[Value]) -> Result<Value> {
     match exactly(arguments)? {
         [Value::List(list)] => count(vm.heap[list].len()),
         [Value::Str(text)] => count(vm.heap[text].chars().count()),
-        [other] => Err(other.is_not("a list or a string")),
+        [Value::Table(table)] => count(vm.heap[table].len()),
+        [other] => Err(other.is_not("a list, a string or a weak table")),
     }
 }
 
@@ -198,6 +205,6 @@ fn count(count: usize) -> Result<Value> {
     count.try_into().map(Value::Int).map_err(Error::new)
 }
 
-fn exactly<const N: usize>(arguments: &[Value]) -> Result<[Value; N]> {
+pub fn exactly<const N: usize>(arguments: &[Value]) -> Result<[Value; N]> {
     arguments.try_into().map_err(|_| wrong_count(N, arguments))
 }

@@ -66,7 +66,7 @@ Options:
   -h, --help           Print this text
 
 Values:
-  nil, true, false, 64-bit integers, \"strings\", lists and functions
+  nil, true, false, 64-bit integers, \"strings\", lists, weak tables and functions
 
 Forms:
   (function argument...)
@@ -75,6 +75,10 @@ Forms:
 
 Functions:
   {functions}
+
+Finding leaks:
+  An entry of a weak table lasts while its key does. Keys are objects, compared by identity.
+  (why-alive object) prints a shortest path to it from the running program.
 
 Limits:
   Parentheses nest {MAX_NESTING} deep, and expressions and calls under way {MAX_DEPTH} deep.

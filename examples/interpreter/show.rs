@@ -29,6 +29,7 @@ impl Printer<'_> {
             Value::Str(text) => write!(f, "{:?}", &self.heap[text]),
             Value::List(list) if self.open.contains(&list) => f.write_str("<cycle>"),
             Value::List(list) => self.list(list, f),
+            Value::Table(_) => f.write_str("<weak table>"),
             Value::Closure(_) | Value::Native(_) => f.write_str("<function>"),
         }
     }

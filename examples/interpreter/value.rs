@@ -1,8 +1,9 @@
 //! Values, and the heap objects behind them.
 
+use std::any::Any;
 use std::rc::Rc;
 
-use lma_gc::{Gc, Managed, Trace};
+use lma_gc::{AnyGc, Gc, Managed, Trace, WeakMap};
 
 use crate::error::{Error, Result};
 use crate::reader::Name;
@@ -16,11 +17,21 @@ pub enum Value {
     Int(i64),
     Str(Gc<str>),
     List(Gc<List>),
+    Table(Gc<Table>),
     Closure(Gc<Closure>),
     Native(Gc<Native>),
 }
 
 pub type List = Vec<Value>;
+
+/// A weak table. An entry keeps its own key, so that keys can be listed, and still goes with that key.
+pub type Table = WeakMap<dyn Any, Entry>;
+
+#[derive(Managed, Clone, Copy)]
+pub struct Entry {
+    pub key: Value,
+    pub value: Value,
+}
 
 /// The variables of one call, and the frame in which its function was written.
 #[derive(Managed)]
@@ -72,6 +83,22 @@ impl Value {
         if let Self::List(list) = self { Ok(list) } else { Err(self.is_not("a list")) }
     }
 
+    pub fn table(self) -> Result<Gc<Table>> {
+        if let Self::Table(table) = self { Ok(table) } else { Err(self.is_not("a weak table")) }
+    }
+
+    /// The identity of a value that lives in the heap.
+    pub fn object(self) -> Result<AnyGc> {
+        match self {
+            Self::Nil | Self::Bool(_) | Self::Int(_) => Err(self.is_not("an object")),
+            Self::Str(text) => Ok(text.erase()),
+            Self::List(list) => Ok(list.erase()),
+            Self::Table(table) => Ok(table.erase()),
+            Self::Closure(closure) => Ok(closure.erase()),
+            Self::Native(native) => Ok(native.erase()),
+        }
+    }
+
     pub fn is_not(self, expected: &str) -> Error {
         let found = match self {
             Self::Nil => "nil",
@@ -79,6 +106,7 @@ impl Value {
             Self::Int(_) => "an integer",
             Self::Str(_) => "a string",
             Self::List(_) => "a list",
+            Self::Table(_) => "a weak table",
             Self::Closure(_) | Self::Native(_) => "a function",
         };
         Error::new(format!("expected {expected}, found {found}"))

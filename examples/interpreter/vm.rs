@@ -15,7 +15,7 @@
 use std::io::Write;
 use std::{mem, panic, thread};
 
-use lma_gc::{Config, Gc, Heap, Managed};
+use lma_gc::{Config, Gc, Heap, Managed, Retention};
 
 use crate::error::{Error, Result};
 use crate::reader::Name;
@@ -74,6 +74,14 @@ impl<'a> Vm<'a> {
     #[track_caller]
     pub fn collect(&mut self) {
         self.heap.collect_with(&self.roots);
+    }
+
+    /// What leads to `value`, other than the temporaries that hold it in order to ask.
+    pub fn why_alive(&mut self, value: Value) -> Result<Retention> {
+        let is_other =
+            |pending: &&Pending| !matches!(pending, Pending::Temporary(held) if *held == value);
+        let stack: Vec<_> = self.roots.stack.iter().filter(is_other).collect();
+        Ok(self.heap.why_alive_with(value.object()?, &(self.roots.env, stack))?)
     }
 
     /// Keeps `value` alive until the innermost [`scope`](Self::scope) ends.

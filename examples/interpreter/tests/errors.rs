@@ -44,6 +44,9 @@ fn a_failed_evaluation_names_the_innermost_line() {
         ("((fn (x) x))", "line 1: expected 1 argument, found 0"),
         ("(+ 1 2 3)", "line 1: expected 2 arguments, found 3"),
         ("(/ -9223372036854775808 -1)", "line 1: integer overflow"),
+        ("(weak-set (weak-table) 1 2)", "line 1: expected an object, found an integer"),
+        ("(weak-keys (list))", "line 1: expected a weak table, found a list"),
+        ("(why-alive nil)", "line 1: expected an object, found nil"),
         ("(get (list 1) -1)", "line 1: no index -1 in a list of 1"),
     ]);
 }

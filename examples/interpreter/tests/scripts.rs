@@ -32,6 +32,16 @@ fn a_script_catches_the_memory_limit_and_carries_on() {
 }
 
 #[test]
+fn an_entry_of_a_weak_table_goes_with_its_key() {
+    check("weak", &[]);
+}
+
+#[test]
+fn why_alive_finds_the_closure_that_captured_a_large_frame() {
+    check("leak", &[]);
+}
+
+#[test]
 fn stress_frees_the_frames_of_finished_calls_at_once() {
     let script = "(def f (fn () nil)) (f) (f) (f) (live-frames)";
     assert_eq!(run(&[], script), success("4\n"));
