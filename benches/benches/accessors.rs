@@ -1,7 +1,7 @@
 //! The generated accessors, on both layouts, against field access through `heap[gc]`.
 //!
-//! `cargo bench -p lma-benches --bench accessors`. The objects fit in the cache, so that the cost of
-//! the code shows. Where a loop happens to lie can move its time by 15%, so set
+//! `cargo bench -p lma-benches --bench accessors`. The objects fit in the cache, so that the cost
+//! of the code shows. Where a loop happens to lie can move its time by 15%, so set
 //! `RUSTFLAGS=-Cllvm-args=-align-loops=64` for times that agree with the counts of instructions.
 
 mod comparison;

@@ -1,7 +1,7 @@
 //! What compaction regains and costs, and whether the default policies beat simpler ones.
 //!
-//! `cargo bench -p lma-benches --bench policies`. It reads `/proc`, so it needs Linux. Times are the
-//! thread's processor time.
+//! `cargo bench -p lma-benches --bench policies`. It reads `/proc`, so it needs Linux. Times are
+//! the thread's processor time.
 
 mod figures;
 
@@ -98,7 +98,8 @@ fn compaction<const WORDS: usize>() {
     report(&what("a step of a walk, never sparse"), walk(&heap, dense), "ns", None);
 }
 
-/// Stretches of a heap keep 2%, 10%, 60% and 85% of their objects, so some repay moving and some do not.
+/// Stretches of a heap keep 2%, 10%, 60% and 85% of their objects, so some repay moving and some do
+/// not.
 fn evacuation() {
     println!();
     heading("Evacuation of 512 MiB that has thinned unevenly");

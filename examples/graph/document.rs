@@ -7,8 +7,8 @@ use lma_gc::{Gc, Heap, Managed, Root};
 
 type Link = Option<Gc<Node>>;
 
-/// `split` puts the links in one column and the rest in another, so the collector and walks over the
-/// structure read only links. Nothing else here would change without it.
+/// `split` puts the links in one column and the rest in another, so the collector and walks over
+/// the structure read only links. Nothing else here would change without it.
 #[derive(Managed, Default)]
 #[managed(split)]
 pub struct Node {

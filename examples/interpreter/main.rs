@@ -6,7 +6,8 @@
 //! ```
 //!
 //! The collector shows in four modules: `value` has the objects, `vm` the roots and safepoints,
-//! `natives` the Rust functions that call back into a script, and `leaks` weak tables and `why-alive`.
+//! `natives` the Rust functions that call back into a script, and `leaks` weak tables and
+//! `why-alive`.
 
 #![forbid(unsafe_code)]
 

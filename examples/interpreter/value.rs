@@ -24,7 +24,8 @@ pub enum Value {
 
 pub type List = Vec<Value>;
 
-/// A weak table. An entry keeps its own key, so that keys can be listed, and still goes with that key.
+/// A weak table. An entry keeps its own key, so that keys can be listed, and still goes with that
+/// key.
 pub type Table = WeakMap<dyn Any, Entry>;
 
 #[derive(Managed, Clone, Copy)]

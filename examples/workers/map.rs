@@ -1,9 +1,9 @@
 //! A lock-free hash map.
 //!
-//! Each bucket is an immutable list, and a change replaces its head with one compare-exchange. Without
-//! a collector that is the easy half: a reader may still be in the old list, and its head may be freed
-//! and come back at the same address. Here a list lives until every thread has passed a safepoint, and
-//! a handle never comes back, so there are no hazard pointers, epochs or tags.
+//! Each bucket is an immutable list, and a change replaces its head with one compare-exchange.
+//! Without a collector that is the easy half: a reader may still be in the old list, and its head
+//! may be freed and come back at the same address. Here a list lives until every thread has passed
+//! a safepoint, and a handle never comes back, so there are no hazard pointers, epochs or tags.
 
 use std::hash::{BuildHasher, RandomState};
 use std::iter::successors;
@@ -35,8 +35,8 @@ impl Map {
         entries.find(|entry| &heap[entry.key] == key).map(|entry| entry.value)
     }
 
-    /// Replaces the key's value with what `change` makes of it, where `None` is no entry. If another
-    /// thread changes the bucket meanwhile, `change` is called again.
+    /// Replaces the key's value with what `change` makes of it, where `None` is no entry. If
+    /// another thread changes the bucket meanwhile, `change` is called again.
     pub fn update(&self, heap: &Mutator, key: &str, change: impl Fn(Option<u64>) -> Option<u64>) {
         let bucket = self.bucket(heap, key);
         loop {

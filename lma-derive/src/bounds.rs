@@ -73,7 +73,8 @@ impl<'a> Search<'a> {
         self.item.generics.type_params().map(|parameter| &parameter.ident)
     }
 
-    /// Only the argument of another type can be unsized, and `is_argument` says whether `ty` is one.
+    /// Only the argument of another type can be unsized, and `is_argument` says whether `ty` is
+    /// one.
     fn visit(&mut self, ty: &Type, is_argument: bool) {
         match ty {
             Type::Array(array) => self.visit(&array.elem, false),

@@ -18,10 +18,10 @@ use syn::{DeriveInput, parse_macro_input};
 
 /// Lets a struct or enum be a heap object, or a field of one.
 ///
-/// It implements `Managed`, which describes the type's layout, and `Trace`, which finds its handles.
-/// For a struct it implements `Record` too, which gives it accessors. Each field must be `Managed`
-/// itself, unless an option says otherwise. `Gc`, `AtomicGc`, `Weak`, `Ephemeron`, `WeakMap`, the
-/// primitives and the standard containers all are.
+/// It implements `Managed`, which describes the type's layout, and `Trace`, which finds its
+/// handles. For a struct it implements `Record` too, which gives it accessors. Each field must be
+/// `Managed` itself, unless an option says otherwise. `Gc`, `AtomicGc`, `Weak`, `Ephemeron`,
+/// `WeakMap`, the primitives and the standard containers all are.
 ///
 /// ```
 /// use std::sync::mpsc::Sender;

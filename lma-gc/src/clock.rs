@@ -56,8 +56,8 @@ impl Deadline {
         self.budget
     }
 
-    /// Notes a step of work, in the bytes that could be marked in its time, and tells whether to stop.
-    /// Callers take a step first and ask afterwards, so even a budget of zero makes progress.
+    /// Notes a step of work, in the bytes that could be marked in its time, and tells whether to
+    /// stop. Callers take a step first and ask afterwards, so even a budget of zero makes progress.
     #[inline]
     pub fn spend(&self, work: usize) -> bool {
         self.work.update(|done| done.saturating_add(work));

@@ -10,16 +10,19 @@ use crate::regions::DEFAULT_PORT;
 #[non_exhaustive]
 pub enum Mode {
     /// Most collections look only at the objects that are new or have changed since the last. Old
-    /// objects wait for a full collection. While most new objects survive, all collections are full.
+    /// objects wait for a full collection. While most new objects survive, all collections are
+    /// full.
     #[default]
     Generational,
     /// Every collection is full.
     StopTheWorld,
-    /// Every collection is full, and is spread over many safepoints: marking, sweeping and destructors.
+    /// Every collection is full, and is spread over many safepoints: marking, sweeping and
+    /// destructors.
     ///
-    /// A pause runs over by what cannot be divided: one object's `Vec` or map, the objects behind
-    /// shared pointers and hand-written scanners, weak maps, finalizers, and the safepoint's own roots.
-    /// If the program outruns the slices or nears a limit, one pause finishes the collection.
+    /// A pause runs over by what cannot be divided: the buffers of a few dozen objects, those
+    /// behind shared pointers and hand-written scanners, weak maps, finalizers, and the safepoint's
+    /// own roots. If the program outruns the slices or nears a limit, one pause finishes the
+    /// collection.
     #[cfg(feature = "std")]
     Incremental {
         /// How long a pause should take.
@@ -115,9 +118,10 @@ impl Config {
 
     /// Finds missing roots, at a great cost in time.
     ///
-    /// Every safepoint runs a full collection, moves every object if evacuation is automatic, and panics with the holder and the field if a live object holds a
-    /// stale handle. An error about a stale handle names the safepoint that freed its object. The
-    /// record of that comes from the global allocator.
+    /// Every safepoint runs a full collection, moves every object if evacuation is automatic, and
+    /// panics with the holder and the field if a live object holds a stale handle. An error about a
+    /// stale handle names the safepoint that freed its object. The record of that comes from the
+    /// global allocator.
     #[cfg(feature = "alloc")]
     pub const fn stress(mut self, stress: bool) -> Self {
         self.stress = stress;
@@ -149,12 +153,13 @@ impl Config {
         self
     }
 
-    /// How many threads may mark in a full collection, the collecting one included. The default is 1,
-    /// and more than 64 count as 64.
+    /// How many threads may mark in a full collection, the collecting one included. The default is
+    /// 1, and more than 64 count as 64.
     ///
     /// The others are started only while a large heap has enough to share out, from the global
-    /// allocator; one that cannot start costs only speed. Objects with an `Rc`, an `Arc` or a reference to
-    /// anything but text, an ephemeron or a hand-written scanner are left to the collecting thread.
+    /// allocator; one that cannot start costs only speed. Objects with an `Rc`, an `Arc` or a
+    /// reference to anything but text, an ephemeron or a hand-written scanner are left to the
+    /// collecting thread.
     #[cfg(feature = "std")]
     pub const fn markers(mut self, threads: usize) -> Self {
         self.markers = if threads > 64 { 64 } else { threads };

@@ -90,7 +90,8 @@ pub enum Error {
         /// Its thread.
         thread: ThreadName,
     },
-    /// This thread has another running mutator of the heap, for which a collection would wait for ever.
+    /// This thread has another running mutator of the heap, for which a collection would wait for
+    /// ever.
     AlreadyAttached,
     /// The heap cannot do this with its settings.
     NotSupported(&'static str),

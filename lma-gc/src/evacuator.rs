@@ -2,7 +2,8 @@
 //!
 //! A sparse page's survivors are copied side by side into a smaller, *packed* page under the same
 //! number. Handles stay as they are and no reference is rewritten; the price is a search on each
-//! lookup, and that the page takes no more allocations. A dense page in a sparse region moves whole.
+//! lookup, and that the page takes no more allocations. A dense page in a sparse region moves
+//! whole.
 //!
 //! Each round reserves all of its destinations before it copies anything, and copying cannot fail.
 
@@ -25,7 +26,8 @@ const HOT_LOOKUPS: usize = 64;
 /// How much to move.
 #[derive(Clone, Copy)]
 pub(crate) enum Goal {
-    /// Regain about `gain` bytes from pages that are at least half empty, copying no more than `copy`.
+    /// Regain about `gain` bytes from pages that are at least half empty, copying no more than
+    /// `copy`.
     Regain { gain: usize, copy: usize },
     /// Regain all that can be.
     Everything,
@@ -131,8 +133,8 @@ impl Evacuator<'_> {
         self.pool.memory.trim(0);
     }
 
-    /// Moves each page for which `choose` gives a geometry and there is room. Tells whether it moved
-    /// some and had to leave others.
+    /// Moves each page for which `choose` gives a geometry and there is room. Tells whether it
+    /// moved some and had to leave others.
     ///
     /// # Safety
     ///

@@ -19,10 +19,11 @@ pub use crate::types::{
 use crate::types::{Skipped, Traced};
 pub use crate::{Trace, Tracer};
 
-/// Declares the trait through which derived code reaches a field in one role. Its items are those of
-/// `Managed` for `$adapter`, which has the layout of `T`, and they have the same conditions.
+/// Declares the trait through which derived code reaches a field in one role. Its items are those
+/// of `Managed` for `$adapter`, which has the layout of `T`, and they have the same conditions.
 ///
-/// It has no supertraits, because the compiler would report an unmet one for each item that is used.
+/// It has no supertraits, because the compiler would report an unmet one for each item that is
+/// used.
 macro_rules! field_role {
     ($(#[$advice:meta])? $role:ident: [$($bounds:tt)*] as $adapter:ty) => {
         $(#[$advice])?
@@ -60,7 +61,8 @@ macro_rules! field_role {
     };
 }
 
-// This advice is for a field's own type. For a type within it, the compiler gives that of the bound.
+// This advice is for a field's own type. For a type within it, the compiler gives that of the
+// bound.
 field_role! {
     #[diagnostic::on_unimplemented(
         message = "a field of type `{Self}` is not `Managed`, so the collector cannot scan it",

@@ -2,8 +2,8 @@
 
 use core::time::Duration;
 
-/// One pause for collection, as the hook of [`Heap::on_collection`](crate::Heap::on_collection) sees
-/// it. Without `std`, the durations are zero.
+/// One pause for collection, as the hook of [`Heap::on_collection`](crate::Heap::on_collection)
+/// sees it. Without `std`, the durations are zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Collection {

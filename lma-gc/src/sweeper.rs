@@ -17,13 +17,13 @@ pub(crate) struct Swept {
     pub payload_buffers: usize,
 }
 
-/// Makes the handle of every white object in a page stale. It runs no foreign code. A page with objects
-/// to drop goes on the doomed list, and any other back to the pool.
+/// Makes the handle of every white object in a page stale. It runs no foreign code. A page with
+/// objects to drop goes on the doomed list, and any other back to the pool.
 ///
 /// # Safety
 ///
-/// `directory` must be the pool's own, and nobody else may be using the heap. The white objects must be
-/// unused, and the page must be on no list and with no allocator.
+/// `directory` must be the pool's own, and nobody else may be using the heap. The white objects
+/// must be unused, and the page must be on no list and with no allocator.
 pub(crate) unsafe fn sweep(page: PageRef, pool: &mut Pool, directory: &Directory) -> Swept {
     let (mut dead, mut live) = (0, 0);
     for (occupied, white) in page.occupied().iter().zip(page.white()) {

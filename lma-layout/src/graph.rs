@@ -146,8 +146,8 @@ impl Descriptor {
         !reach(&[self], inline).any(|ty| ty.stable)
     }
 
-    /// Whether a value is the only way to its parts, and descriptors tell all about them: there is no
-    /// shared pointer, ephemeron or hand-written scanner in it.
+    /// Whether a value is the only way to its parts, and descriptors tell all about them: there is
+    /// no shared pointer, ephemeron or hand-written scanner in it.
     pub fn is_self_contained(&'static self) -> bool {
         !reach(&[self], held).any(|ty| {
             matches!(

@@ -1,4 +1,5 @@
-//! Runs the Rust examples of the manual as doctests. `tests/contract.rs` fails if a page is left out.
+//! Runs the Rust examples of the manual as doctests. `tests/contract.rs` fails if a page is left
+//! out.
 //!
 //! A build script could find the pages, but then each edit of one would rebuild every test.
 
@@ -16,8 +17,10 @@ pages! {
     contract: "docs/contract.md",
     derive: "docs/derive.md",
     guide: "docs/guide.md",
+    leaks: "docs/leaks.md",
     memory: "docs/memory.md",
     modes: "docs/modes.md",
+    performance: "docs/performance.md",
     threads: "docs/threads.md",
     traces: "docs/traces.md",
     weak: "docs/weak.md",

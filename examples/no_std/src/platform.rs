@@ -1,4 +1,5 @@
-//! Start-up, output, threads and exit, from the C library of a Unix. All of the unsafe code is here.
+//! Start-up, output, threads and exit, from the C library of a Unix. All of the unsafe code is
+//! here.
 
 use core::ffi::{c_char, c_int, c_void};
 use core::fmt::{self, Write};

@@ -34,8 +34,8 @@ pub(super) fn shape(cx: &Context<'_>) -> Option<TokenStream> {
     })
 }
 
-/// Fails if a macro in the type of a struct's field expands to `Self`. The accessors repeat that type
-/// where `Self` is a view, so it is tried in a function, where `Self` means nothing.
+/// Fails if a macro in the type of a struct's field expands to `Self`. The accessors repeat that
+/// type where `Self` is a view, so it is tried in a function, where `Self` means nothing.
 pub(super) fn hidden_self(cx: &Context<'_>) -> Option<TokenStream> {
     let Body::Struct(fields) = &cx.item.body else { return None };
     let Context { parameters, predicates, .. } = cx;
@@ -50,8 +50,8 @@ pub(super) fn hidden_self(cx: &Context<'_>) -> Option<TokenStream> {
     })
 }
 
-/// Fails if a skipped field is known to hold handles. Gives items for the fields of fixed types, and
-/// statements for the rest, which can be judged only where the parameters are known.
+/// Fails if a skipped field is known to hold handles. Gives items for the fields of fixed types,
+/// and statements for the rest, which can be judged only where the parameters are known.
 pub(super) fn skipped_fields(cx: &Context<'_>) -> (TokenStream, TokenStream) {
     let (mut items, mut statements) = (TokenStream::new(), TokenStream::new());
     for field in cx.item.fields() {

@@ -6,8 +6,8 @@ use syn::{Attribute, Meta};
 
 use crate::ast::Item;
 
-/// The generated code repeats the item's names and types, so it allows whatever any part of the item
-/// does. It allows nothing unasked, because that is an error under `forbid`.
+/// The generated code repeats the item's names and types, so it allows whatever any part of the
+/// item does. It allows nothing unasked, because that is an error under `forbid`.
 pub(super) fn allowances(item: &Item<'_>) -> TokenStream {
     let allowance = |attr: &Attribute| match &attr.meta {
         Meta::List(list) if list.path.is_ident("allow") || list.path.is_ident("expect") => {

@@ -2,9 +2,9 @@
 //!
 //! Every path goes through `__lma`, the runtime's hidden module, every local name starts with `__`,
 //! and no method call needs an implicit borrow, which a user's trait could forestall. So nothing in
-//! the user's scope can change the meaning. The `unsafe` code rests on two facts, which `checks` has
-//! the compiler prove: the item has exactly the fields and types that the derive saw, and those types
-//! mean the same wherever they are repeated.
+//! the user's scope can change the meaning. The `unsafe` code rests on two facts, which `checks`
+//! has the compiler prove: the item has exactly the fields and types that the derive saw, and those
+//! types mean the same wherever they are repeated.
 
 mod checks;
 mod descriptor;

@@ -61,8 +61,8 @@ impl Census {
     }
 }
 
-/// Scans the marked objects of one bitmap word, or the elements of one word of cards. Gives the bytes
-/// that those take, or `None` if the page has no such part with buffers.
+/// Scans the marked objects of one bitmap word, or the elements of one word of cards. Gives the
+/// bytes that those take, or `None` if the page has no such part with buffers.
 ///
 /// # Safety
 ///

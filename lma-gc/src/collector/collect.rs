@@ -21,8 +21,8 @@ use crate::{Cause, Collection, CollectionKind, Compaction, Error, Evacuation, sw
 pub(crate) trait World {
     fn collector(&self) -> &Collector;
 
-    /// Runs `action` while the other threads are stopped, and gives true. If another thread is first
-    /// to stop the world, it waits for that instead, and gives false.
+    /// Runs `action` while the other threads are stopped, and gives true. If another thread is
+    /// first to stop the world, it waits for that instead, and gives false.
     fn stop(
         &self,
         me: Participant<'_>,
@@ -70,7 +70,8 @@ struct Job {
     compact: bool,
 }
 
-/// A running thread of a heap, with its own allocator, that holds no vacancy and no borrow of an object.
+/// A running thread of a heap, with its own allocator, that holds no vacancy and no borrow of an
+/// object.
 struct Caller<'a> {
     collector: &'a Collector,
     world: &'a dyn World,
@@ -232,8 +233,8 @@ impl Caller<'_> {
 impl Collector {
     /// # Safety
     ///
-    /// The caller must be a running thread of `world`, with its own allocator. It must hold no vacancy
-    /// and no borrow of an object.
+    /// The caller must be a running thread of `world`, with its own allocator. It must hold no
+    /// vacancy and no borrow of an object.
     pub unsafe fn serve(
         world: &dyn World,
         request: Request,

@@ -72,7 +72,8 @@ impl<'a> Pause<'a> {
         if matches!(self.state().phase, Phase::Sweeping(_)) {
             self.advance(&Deadline::never());
         }
-        // As a rule this has been done outside the pause. Another thread's destructor may have panicked.
+        // As a rule this has been done outside the pause. Another thread's destructor may have
+        // panicked.
         self.collector.bury(&Deadline::never());
         let collector = self.collector;
         let state = self.state();
@@ -212,7 +213,8 @@ impl<'a> Pause<'a> {
         let mut finished = true;
         while let Some(page) = next_page() {
             let work = 256 + 4 * page.capacity;
-            // SAFETY: nothing leads to a white object, the page is on no list, and the world is stopped.
+            // SAFETY: nothing leads to a white object, the page is on no list, and the world is
+            // stopped.
             let swept = unsafe { sweeper::sweep(page, &mut state.pool, directory) };
             sweeping.buffers.add(swept.payload_buffers);
             state.occupied -= swept.freed;
@@ -277,7 +279,8 @@ impl<'a> Pause<'a> {
             };
             PageRef::all(directory).for_each(|page| page.pinned.set(false));
             lent().for_each(|page| page.pinned.set(true));
-            // SAFETY: the heap is quiet and stopped, and only a loan's pointers outlive a safepoint.
+            // SAFETY: the heap is quiet and stopped, and only a loan's pointers outlive a
+            // safepoint.
             report = unsafe {
                 Evacuator { directory, worklist, pool: &mut state.pool, report }.run(goal)
             };

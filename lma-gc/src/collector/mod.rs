@@ -1,5 +1,5 @@
-//! Puts the pool, the roots, the marker, the sweeper and the pacer together. Every kind of heap is a
-//! door to this.
+//! Puts the pool, the roots, the marker, the sweeper and the pacer together. Every kind of heap is
+//! a door to this.
 
 mod census;
 mod collect;

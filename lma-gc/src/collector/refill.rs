@@ -1,4 +1,5 @@
-//! The slow paths of allocation. The allocator passed to each must serve this collector and no other.
+//! The slow paths of allocation. The allocator passed to each must serve this collector and no
+//! other.
 
 use super::Collector;
 use crate::bits::{WORD, ones};
@@ -80,7 +81,8 @@ impl Collector {
             for (scan, part) in
                 [(kind.scan, address.topology), (kind.measure_payloads, address.payload)]
             {
-                // SAFETY: the stamp shows a live object of this kind, and the tracer's access is shared.
+                // SAFETY: the stamp shows a live object of this kind, and the tracer's access is
+                // shared.
                 scan.inspect(|scan| unsafe { scan(&[part], &mut tracer) });
             }
         }

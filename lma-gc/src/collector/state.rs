@@ -9,7 +9,8 @@ use crate::regions::Memory;
 use crate::roots::{Anchors, Finalizers, Lent};
 use crate::{Config, Error, Stats};
 
-/// An allocator reports at least this often, so that the threads of a heap know of each other's debts.
+/// An allocator reports at least this often, so that the threads of a heap know of each other's
+/// debts.
 const MAX_CREDIT: usize = 64 << 10;
 
 /// Waking a thread for a collection costs about as much as marking this many bytes, and waiting for
@@ -17,7 +18,8 @@ const MAX_CREDIT: usize = 64 << 10;
 const COST_OF_A_THREAD: usize = 8 << 20;
 const MAX_COST_OF_THREADS: usize = 32 << 20;
 
-/// Free slots are left where they are up to this many bytes, and twice what the next cycle allocates.
+/// Free slots are left where they are up to this many bytes, and twice what the next cycle
+/// allocates.
 const TOLERATED_FREE_SLOTS: usize = 8 << 20;
 
 /// Is told of each collection.
@@ -123,7 +125,8 @@ impl State {
 
     /// Whether `bytes` of new objects surely fit under the limits.
     pub(super) fn surely_fits(&mut self, bytes: usize, soft_limit: usize) -> bool {
-        // If collecting has just failed to free a block, a small request takes its chance in free slots.
+        // If collecting has just failed to free a block, a small request takes its chance in free
+        // slots.
         let in_slots =
             self.in_pieces && bytes <= Allocator::RUN_BYTES && padded(bytes) <= self.room();
         self.usage().saturating_add(bytes) <= soft_limit
@@ -160,8 +163,8 @@ impl State {
         }
     }
 
-    /// Books the buffers that a complete collection has `found`. The state had `before` when its marking
-    /// ended, and the rest has been charged since.
+    /// Books the buffers that a complete collection has `found`. The state had `before` when its
+    /// marking ended, and the rest has been charged since.
     pub(super) fn count_buffers(&mut self, scope: Scope, found: usize, before: usize) {
         self.old_buffer_bytes = match scope {
             Scope::Full => found,

@@ -26,7 +26,8 @@ pub struct Verified {
     pub reachable_objects: usize,
 }
 
-/// The first fault that [`Heap::verify`](crate::Heap::verify) found. Its text names the holder and the field, or the page.
+/// The first fault that [`Heap::verify`](crate::Heap::verify) found. Its text names the holder and
+/// the field, or the page.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation(pub(crate) String);
 

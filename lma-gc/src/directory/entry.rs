@@ -121,7 +121,8 @@ pub struct Strides {
     pub(crate) payload: usize,
 }
 
-/// A quick witness of a type. Equal tokens prove that two types are one; unequal ones prove nothing.
+/// A quick witness of a type. Equal tokens prove that two types are one; unequal ones prove
+/// nothing.
 #[derive(Clone, Copy)]
 pub(crate) struct Token(fn() -> TypeId);
 
@@ -161,7 +162,8 @@ pub(crate) struct Entry {
     /// Two of the page's bitmaps. The first follows its header.
     pub white: NonNull<Cell<u64>>,
     pub unscanned: NonNull<Cell<u64>>,
-    /// The slots that the quick check may accept: zero if there is no page, or if it is packed or unswept.
+    /// The slots that the quick check may accept: zero if there is no page, or if it is packed or
+    /// unswept.
     pub capacity: u32,
     /// The topology stride. A page whose stride would not fit has one slot, so it is not needed.
     pub stride: u32,

@@ -9,9 +9,9 @@
 //! | `g` with both top bits set | holds an object that only a finalizer may read |
 //! | -1 | is free, handed to an allocator, or dead and perhaps not yet dropped |
 //!
-//! A handle resolves only if its generation, which is unsigned, equals the stamp. A page number takes
-//! a new generation each time it is opened for allocation, and hands out each slot at most once per
-//! opening, so no handle is ever issued twice.
+//! A handle resolves only if its generation, which is unsigned, equals the stamp. A page number
+//! takes a new generation each time it is opened for allocation, and hands out each slot at most
+//! once per opening, so no handle is ever issued twice.
 
 mod entry;
 mod obituaries;
@@ -30,9 +30,10 @@ use crate::sync::Published;
 
 /// Maps page numbers to pages. Number zero never has one.
 ///
-/// Any thread of the heap may look a page up at any time, and passes `shared` if there can be others.
-/// All changes are made by the one that has the pool: a page appears by the stores to its `link` and `capacity`,
-/// and a larger table by the store to `len`. Pages and outgrown tables go only while nobody looks.
+/// Any thread of the heap may look a page up at any time, and passes `shared` if there can be
+/// others. All changes are made by the one that has the pool: a page appears by the stores to its
+/// `link` and `capacity`, and a larger table by the store to `len`. Pages and outgrown tables go
+/// only while nobody looks.
 pub(crate) struct Directory {
     entries: Cell<*mut Entry>,
     len: Cell<usize>,
@@ -103,8 +104,8 @@ impl Directory {
         self.link(number).is_some_and(|(_, link)| link == UNSWEPT)
     }
 
-    /// The quick check: the page of the handle's object, if that is alive and lies at its slot number.
-    /// Where it fails, the page's header has the last word.
+    /// The quick check: the page of the handle's object, if that is alive and lies at its slot
+    /// number. Where it fails, the page's header has the last word.
     ///
     /// # Safety
     ///
@@ -112,8 +113,8 @@ impl Directory {
     /// the result.
     #[inline(always)]
     pub unsafe fn resolve(&self, handle: RawHandle, shared: bool) -> Option<&Entry> {
-        // SAFETY: of an entry with a capacity, only `generation`, which is a cell, changes before the
-        // next pause. Its page has a stamp for each slot.
+        // SAFETY: of an entry with a capacity, only `generation`, which is a cell, changes before
+        // the next pause. Its page has a stamp for each slot.
         unsafe {
             let entry = self.place(handle.page(), shared)?;
             if handle.slot() as u32 >= u32::load(&raw mut (*entry).capacity, shared) {

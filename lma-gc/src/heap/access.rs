@@ -151,7 +151,8 @@ impl<S: Sharing> Heap<S> {
 
     #[inline(always)]
     fn locate_quickly<T: Object + ?Sized>(&self, gc: Gc<T>, intent: Intent) -> Option<Address> {
-        // SAFETY: the entry is dropped on return. The handle has resolved to a slot of its page and type.
+        // SAFETY: the entry is dropped on return. The handle has resolved to a slot of its page and
+        // type.
         unsafe {
             if let Some(entry) = self.collector().directory.resolve(gc.raw(), S::SHARED)
                 && (T::IS_ANY || entry.token.proves(const { Token::of::<T>() }))
@@ -296,8 +297,8 @@ impl<S: Exclusive> Heap<S> {
 
     /// A mutable reference to part of a slice, or [`Error::OutOfRange`].
     ///
-    /// After `heap[gc][i] = value`, the next collection scans all of the slice again. After this, it
-    /// scans only about that part of a large one.
+    /// After `heap[gc][i] = value`, the next collection scans all of the slice again. After this,
+    /// it scans only about that part of a large one.
     #[inline]
     pub fn slice_mut<T: Managed>(
         &mut self,

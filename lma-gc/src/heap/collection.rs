@@ -41,8 +41,8 @@ impl<S: Sharing> Heap<S> {
 
     /// Runs a full collection now.
     ///
-    /// It frees nothing if a shared cell or lock with handles in it is held, or if another mutator does
-    /// not arrive in time. That shows in the [stats](Self::stats), and a mutator also gets
+    /// It frees nothing if a shared cell or lock with handles in it is held, or if another mutator
+    /// does not arrive in time. That shows in the [stats](Self::stats), and a mutator also gets
     /// [`Error::Unreadable`] or [`Error::Postponed`].
     #[track_caller]
     pub fn collect(&mut self) -> S::Collected {
@@ -73,8 +73,8 @@ impl<S: Sharing> Heap<S> {
         S::collected(self.request(Request::Collect(Scope::Young), roots).map(drop))
     }
 
-    /// Works on a full collection for about `budget`, and tells whether that has ended it: for a game's
-    /// or an interface's idle time, in any mode.
+    /// Works on a full collection for about `budget`, and tells whether that has ended it: for a
+    /// game's or an interface's idle time, in any mode.
     ///
     /// It starts one if none is in progress, and always makes some progress. What it leaves is
     /// finished by further calls, or by safepoints once enough has been allocated.
@@ -95,10 +95,12 @@ impl<S: Sharing> Heap<S> {
         ends_a_collection(self.request(Request::Slice(budget), roots))
     }
 
-    /// Runs a full collection, moves all the objects whose pages are sparse, and returns the memory.
+    /// Runs a full collection, moves all the objects whose pages are sparse, and returns the
+    /// memory.
     ///
-    /// Handles stay as they are, but each lookup in a packed page takes a search. Pages with an object
-    /// on loan or of a `#[managed(stable)]` type stay, and so do those for whose copy there is no room.
+    /// Handles stay as they are, but each lookup in a packed page takes a search. Pages with an
+    /// object on loan or of a `#[managed(stable)]` type stay, and so do those for whose copy there
+    /// is no room.
     ///
     /// # Errors
     ///
@@ -119,9 +121,9 @@ impl<S: Sharing> Heap<S> {
 
     /// A safepoint that also collects if `bytes` more might not fit under the limits.
     ///
-    /// This is where the soft limit is enforced: call it with a script's next large request, or with
-    /// zero now and then. It sets nothing aside, so a `try_` call can still fail afterwards if free
-    /// memory lies in pieces, or another thread takes it.
+    /// This is where the soft limit is enforced: call it with a script's next large request, or
+    /// with zero now and then. It sets nothing aside, so a `try_` call can still fail afterwards if
+    /// free memory lies in pieces, or another thread takes it.
     ///
     /// # Errors
     ///
@@ -141,16 +143,17 @@ impl<S: Sharing> Heap<S> {
         self.request(Request::Reserve(bytes), roots).map(drop)
     }
 
-    /// Checks every invariant of the pages and tables, and follows every handle in every object with
-    /// the oracle scanner. It is slow, and uses the global allocator. What lies in a shared cell that
-    /// is locked cannot be read, and is passed over.
+    /// Checks every invariant of the pages and tables, and follows every handle in every object
+    /// with the oracle scanner. It is slow, and uses the global allocator. What lies in a shared
+    /// cell that is locked cannot be read, and is passed over.
     ///
-    /// It frees nothing itself. For a mutator it is a safepoint, at which another thread may collect.
+    /// It frees nothing itself. For a mutator it is a safepoint, at which another thread may
+    /// collect.
     ///
     /// # Errors
     ///
-    /// If an object holds a stale handle or one of the wrong type, or if the collector or unsafe code
-    /// has damaged the heap.
+    /// If an object holds a stale handle or one of the wrong type, or if the collector or unsafe
+    /// code has damaged the heap.
     #[cfg(feature = "alloc")]
     pub fn verify(&mut self) -> Result<crate::Verified, crate::Violation> {
         // SAFETY: the world is stopped.

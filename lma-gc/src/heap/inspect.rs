@@ -11,11 +11,13 @@ use crate::directory::Life;
 use crate::inspect::{self, Origins, Walk};
 use crate::{Census, Error, Handle, Origin, Retention, Trace};
 
-/// These calls free nothing, so they also see what has become unreachable since the last collection:
-/// [`collect`](Self::collect) first to leave that out. They take memory from the global allocator.
+/// These calls free nothing, so they also see what has become unreachable since the last
+/// collection: [`collect`](Self::collect) first to leave that out. They take memory from the global
+/// allocator.
 ///
 /// For a mutator each is a safepoint, at which another thread may collect, and the others stay
-/// stopped until it returns. It fails with [`Error::Postponed`] if one of them does not arrive in time.
+/// stopped until it returns. It fails with [`Error::Postponed`] if one of them does not arrive in
+/// time.
 ///
 /// The `_with` forms count the handles in `roots` as roots, as those of a collection do. Whatever a
 /// `#[managed(trace)]` field reports shows as a strong reference from that field.
@@ -49,8 +51,8 @@ impl<S: Sharing> Heap<S> {
     ///
     /// # Errors
     ///
-    /// If the handle is stale. [`Error::Unreadable`] if no path was found, but one may lead through a
-    /// shared cell or lock that is held.
+    /// If the handle is stale. [`Error::Unreadable`] if no path was found, but one may lead through
+    /// a shared cell or lock that is held.
     pub fn why_alive(&mut self, handle: impl Handle) -> Result<Retention, Error> {
         self.explain(handle, &())
     }
@@ -65,7 +67,8 @@ impl<S: Sharing> Heap<S> {
     }
 
     fn explain(&mut self, handle: impl Handle, roots: &dyn Trace) -> Result<Retention, Error> {
-        // A collection by another thread may come first. Then the second time round tells what it did.
+        // A collection by another thread may come first. Then the second time round tells what it
+        // did.
         loop {
             self.locate(handle, Intent::Identify)?;
             let subject = self.own(handle)?.raw();
@@ -105,13 +108,14 @@ impl<S: Sharing> Heap<S> {
 
     /// The objects and references of a small heap, in the DOT language of Graphviz.
     ///
-    /// Weak handles are dotted, the values of ephemerons dashed, and the dead that a finalizer keeps
-    /// grey. An object's references are left out from a shared cell or lock that is held onwards.
+    /// Weak handles are dotted, the values of ephemerons dashed, and the dead that a finalizer
+    /// keeps grey. An object's references are left out from a shared cell or lock that is held
+    /// onwards.
     ///
     /// # Errors
     ///
-    /// [`Error::NotSupported`] for more than [`MAX_GRAPHVIZ_OBJECTS`](crate::MAX_GRAPHVIZ_OBJECTS) or
-    /// [`MAX_GRAPHVIZ_EDGES`](crate::MAX_GRAPHVIZ_EDGES).
+    /// [`Error::NotSupported`] for more than [`MAX_GRAPHVIZ_OBJECTS`](crate::MAX_GRAPHVIZ_OBJECTS)
+    /// or [`MAX_GRAPHVIZ_EDGES`](crate::MAX_GRAPHVIZ_EDGES).
     pub fn to_graphviz(&mut self) -> Result<String, Error> {
         self.inspect(&(), inspect::graphviz)?
     }

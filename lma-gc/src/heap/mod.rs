@@ -27,9 +27,9 @@ use crate::{Config, Stats};
 /// A garbage-collected heap with one owner, so that mutable access needs no cells.
 ///
 /// Only [`safepoint`](Self::safepoint), [`reserve`](Self::reserve), [`compact`](Self::compact) and
-/// the [`collect`](Self::collect) calls free or move objects. They take `&mut self`, so no reference
-/// to an object survives them, and a handle without a root is good until the next one. Dropping the
-/// heap drops all of its objects.
+/// the [`collect`](Self::collect) calls free or move objects. They take `&mut self`, so no
+/// reference to an object survives them, and a handle without a root is good until the next one.
+/// Dropping the heap drops all of its objects.
 ///
 /// ```
 /// use lma_gc::{Gc, Heap, Managed};
@@ -51,8 +51,8 @@ use crate::{Config, Stats};
 /// assert_eq!(heap.stats().live_objects, 0);
 /// ```
 ///
-/// A plain `Heap` is neither `Send` nor `Sync`. The parameter makes the same type a [`SendHeap`], or
-/// the `Mutator` through which one thread uses a `SharedHeap`.
+/// A plain `Heap` is neither `Send` nor `Sync`. The parameter makes the same type a [`SendHeap`],
+/// or the `Mutator` through which one thread uses a `SharedHeap`.
 pub struct Heap<S: Sharing = Local> {
     /// Serves the collector of `home` and no other.
     pub(crate) allocator: Allocator,
@@ -74,7 +74,8 @@ pub struct Heap<S: Sharing = Local> {
 /// ```
 pub type SendHeap = Heap<Sendable>;
 
-// SAFETY: it owns its objects, which are `Send`. Its port is `Sync`, and so is what roots share with it.
+// SAFETY: it owns its objects, which are `Send`. Its port is `Sync`, and so is what roots share
+// with it.
 unsafe impl Send for SendHeap {}
 
 impl Heap {
@@ -116,14 +117,14 @@ impl<S: Sharing> Heap<S> {
         unsafe { Targets::new(&self.collector().directory, S::SHARED, Found::is_admissible) }
     }
 
-    /// The heap's counters, as of now. While other threads allocate in a shared heap, what they have
-    /// allocated since the last collection is counted in steps of some KiB.
+    /// The heap's counters, as of now. While other threads allocate in a shared heap, what they
+    /// have allocated since the last collection is counted in steps of some KiB.
     pub fn stats(&self) -> Stats {
         self.collector().stats(&self.allocator)
     }
 
-    /// Has `hook` called after each pause for collection, in place of any earlier hook. It runs on the
-    /// thread that collected, once the others have gone on.
+    /// Has `hook` called after each pause for collection, in place of any earlier hook. It runs on
+    /// the thread that collected, once the others have gone on.
     #[cfg(feature = "alloc")]
     pub fn on_collection(&self, hook: impl Fn(&crate::Collection) + FitsIn<S> + 'static) {
         let hook = alloc::sync::Arc::new(hook);
@@ -133,8 +134,8 @@ impl<S: Sharing> Heap<S> {
 
     /// Counts `bytes` that an object has gained outside the heap, for pacing and the soft limit.
     ///
-    /// The heap measures an object's buffers when it is allocated, once more soon after, and at each
-    /// collection. Call this when an older one grows a lot in between.
+    /// The heap measures an object's buffers when it is allocated, once more soon after, and at
+    /// each collection. Call this when an older one grows a lot in between.
     pub fn charge(&self, bytes: usize) {
         self.collector().charge(bytes);
     }

@@ -7,8 +7,8 @@ use crate::pages::Allocator;
 /// The parameter of [`Heap`](super::Heap): [`Local`], [`Sendable`], or `Shared` for a mutator.
 #[expect(private_bounds, reason = "it is sealed")]
 pub trait Sharing: Door + 'static {
-    /// What [`collect`](super::Heap::collect) gives: `Result<(), Error>` for a mutator, which depends
-    /// on other threads, and otherwise `()`.
+    /// What [`collect`](super::Heap::collect) gives: `Result<(), Error>` for a mutator, which
+    /// depends on other threads, and otherwise `()`.
     type Collected;
 
     #[doc(hidden)]
@@ -67,8 +67,8 @@ macro_rules! one_owner {
 
 one_owner!(Local, Sendable);
 
-/// A type that a heap of kind `S` can hold: any in a [`Local`] one, `Send` in a [`Sendable`] one, and
-/// `Send + Sync` in a shared one.
+/// A type that a heap of kind `S` can hold: any in a [`Local`] one, `Send` in a [`Sendable`] one,
+/// and `Send + Sync` in a shared one.
 #[expect(private_bounds, reason = "it is sealed")]
 pub trait FitsIn<S: Sharing>: Fits<S> {}
 
@@ -79,8 +79,8 @@ pub(crate) trait Fits<S> {}
 impl<T: ?Sized> Fits<Local> for T {}
 impl<T: Send + ?Sized> Fits<Sendable> for T {}
 
-/// A type that can serve as further roots of a heap of kind `S`. For a shared heap it must be `Sync`,
-/// because another thread may scan it.
+/// A type that can serve as further roots of a heap of kind `S`. For a shared heap it must be
+/// `Sync`, because another thread may scan it.
 #[expect(private_bounds, reason = "it is sealed")]
 pub trait RootsIn<S: Sharing>: Roots<S> {}
 

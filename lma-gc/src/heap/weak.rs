@@ -14,21 +14,24 @@ use crate::{Ephemeron, Error, Gc, Handle, Object, Record, Unsplit, View, Weak};
 impl<S: Sharing> Heap<S> {
     /// The handle, unless a collection has found its object unreachable.
     ///
-    /// That is decided only while this heap is at a safepoint, so the result is good until the next.
+    /// That is decided only while this heap is at a safepoint, so the result is good until the
+    /// next.
     #[inline(always)]
     pub fn upgrade<T: Object + ?Sized>(&self, weak: Weak<T>) -> Option<Gc<T>> {
         self.contains(weak.0).then_some(weak.0)
     }
 
-    /// Has `finalizer` queued once a collection finds the object unreachable. It runs at most once, in
-    /// [`run_finalizers`](Self::run_finalizers), and can read the object and all that it leads to.
+    /// Has `finalizer` queued once a collection finds the object unreachable. It runs at most once,
+    /// in [`run_finalizers`](Self::run_finalizers), and can read the object and all that it leads
+    /// to.
     ///
     /// For everybody else those objects are dead from that collection on: their handles are stale,
-    /// weak ones do not upgrade, and nothing can root or store them. The first full collection after
-    /// the finalizer has run frees them. If the heap is dropped first, it is dropped without running.
+    /// weak ones do not upgrade, and nothing can root or store them. The first full collection
+    /// after the finalizer has run frees them. If the heap is dropped first, it is dropped without
+    /// running.
     ///
-    /// The closure is not scanned, so a handle in it needs a root; one to the object itself would keep
-    /// it alive. To release a resource, a plain `Drop` is simpler.
+    /// The closure is not scanned, so a handle in it needs a root; one to the object itself would
+    /// keep it alive. To release a resource, a plain `Drop` is simpler.
     ///
     /// ```
     /// # use lma_gc::Heap;
@@ -64,7 +67,8 @@ impl<S: Sharing> Heap<S> {
         let gc = self.own(handle)?;
         self.locate(gc, Intent::Identify)?;
         let finalizer = Finalizer::new(gc.raw(), move |heap: *const (), target: RawHandle| {
-            // SAFETY: `run_finalizers` passes itself, and all the doors to one collector are of one kind.
+            // SAFETY: `run_finalizers` passes itself, and all the doors to one collector are of one
+            // kind.
             let heap = unsafe { &*heap.cast::<Self>() };
             finalizer(Finalizing { heap }, Gc::from_bits(target.0).expect("it was a handle"));
         });
@@ -80,8 +84,8 @@ impl<S: Sharing> Heap<S> {
 
     /// Runs the queued finalizers on this thread, in no particular order, and gives their number.
     ///
-    /// They run in no pause and under no lock, and nothing is collected while one runs. If one panics,
-    /// it counts as run, and the rest stay queued.
+    /// They run in no pause and under no lock, and nothing is collected while one runs. If one
+    /// panics, it counts as run, and the rest stay queued.
     pub fn run_finalizers(&self) -> usize {
         let queue =
             core::iter::from_fn(|| self.collector().update(|state| state.finalizers.pop_queued()));

@@ -1,6 +1,7 @@
 //! Looks at a stopped heap through the oracle scanner, which knows the name of each field.
 //!
-//! Nothing here frees, moves or marks an object, and its own memory comes from the global allocator.
+//! Nothing here frees, moves or marks an object, and its own memory comes from the global
+//! allocator.
 
 mod census;
 mod graphviz;

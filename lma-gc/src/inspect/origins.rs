@@ -18,8 +18,8 @@ pub enum Origin {
     Loan,
     /// The roots given to a `_with` call: this one, or one in which another mutator is waiting.
     FurtherRoot,
-    /// A finalizer that has yet to run. It holds only the dead, so no [`Retention`](crate::Retention)
-    /// starts here.
+    /// A finalizer that has yet to run. It holds only the dead, so no
+    /// [`Retention`](crate::Retention) starts here.
     Finalizer,
 }
 

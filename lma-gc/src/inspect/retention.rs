@@ -17,9 +17,11 @@ use crate::{AnyGc, Error};
 /// How many hops are printed at each end of a long path.
 const SHOWN: usize = 16;
 
-/// What [`Heap::why_alive`](crate::Heap::why_alive) gives: a shortest path to an object, if there is one.
+/// What [`Heap::why_alive`](crate::Heap::why_alive) gives: a shortest path to an object, if there
+/// is one.
 ///
-/// It prints a line for each hop. The middle of a long path is left out, unless the format is `{:#}`.
+/// It prints a line for each hop. The middle of a long path is left out, unless the format is
+/// `{:#}`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Retention {
     origin: Option<Origin>,
@@ -31,8 +33,8 @@ pub struct Retention {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Hop {
-    /// Where the reference lies in the object before, such as `.slots[3].Env.0`. It is empty for the
-    /// first hop, and where that object is nothing but a handle.
+    /// Where the reference lies in the object before, such as `.slots[3].Env.0`. It is empty for
+    /// the first hop, and where that object is nothing but a handle.
     pub field: String,
     /// For the value of an ephemeron or a weak map, the key. Something else keeps that alive.
     pub key: Option<AnyGc>,
@@ -122,7 +124,8 @@ impl<'a> Search<'a> {
         self.holders[self.numbering.number(node)]
     }
 
-    /// Tells whether anything leads to `subject`. Fails if the answer may lie in what cannot be read.
+    /// Tells whether anything leads to `subject`. Fails if the answer may lie in what cannot be
+    /// read.
     fn run(&mut self, subject: Node) -> Result<bool, Error> {
         let (walk, origins) = (self.walk, self.origins);
         let mut unreadable = origins.unreadable;

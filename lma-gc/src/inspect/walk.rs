@@ -100,7 +100,8 @@ impl<'a> Walk<'a> {
 
     /// Visits the references in an object, up to the first cell or lock that cannot be read.
     ///
-    /// The object's shared cells may be open meanwhile, so `visit` must run none of the user's code.
+    /// The object's shared cells may be open meanwhile, so `visit` must run none of the user's
+    /// code.
     pub fn edges(
         &self,
         holder: Node,
@@ -130,8 +131,8 @@ impl<'a> Walk<'a> {
         for (scan, part) in
             [(kind.scan, address.topology), (kind.measure_payloads, address.payload)]
         {
-            // SAFETY: it is that part of an object of this kind, which outlives the tracer. The tracer's
-            // access is shared.
+            // SAFETY: it is that part of an object of this kind, which outlives the tracer. The
+            // tracer's access is shared.
             scan.inspect(|scan| unsafe { scan(&[part], &mut tracer) });
         }
         tracer.take_buffer_bytes()

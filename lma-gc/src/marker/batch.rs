@@ -130,7 +130,8 @@ impl<'a> Batch<'a> {
             }
             let Some((page, part)) = next else { return };
             let kind = page.format.kind;
-            // SAFETY: the object is marked and of that kind, and only one with a scanner is claimed.
+            // SAFETY: the object is marked and of that kind, and only one with a scanner is
+            // claimed.
             unsafe { kind.scan.unwrap_unchecked()(&[part], tracer) };
             self.scanned_bytes += page.format.strides.topology;
             watch_if_need_be(&[page], kind, self.worklist, tracer);

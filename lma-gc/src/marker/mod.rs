@@ -1,10 +1,11 @@
 //! Finds the objects that roots lead to.
 //!
-//! The worklist is the pages' own bitmaps, so marking needs no memory and cannot overflow. *Shading*
-//! an object clears its white bit and queues its page; it does not touch the object. When a page's
-//! turn comes, all of its shaded objects are gathered in address order and prefetched, and a batch
-//! of them goes to the generated scanner in one call. The handles that it finds are shaded together.
-//! Each of the three loops is free of dependent cache misses, whatever the shape of the graph.
+//! The worklist is the pages' own bitmaps, so marking needs no memory and cannot overflow.
+//! *Shading* an object clears its white bit and queues its page; it does not touch the object. When
+//! a page's turn comes, all of its shaded objects are gathered in address order and prefetched, and
+//! a batch of them goes to the generated scanner in one call. The handles that it finds are shaded
+//! together. Each of the three loops is free of dependent cache misses, whatever the shape of the
+//! graph.
 //!
 //! Marks are sticky. Objects are born white, and only a full marking makes old ones white again. A
 //! young marking stops at marked objects, so it must also scan those that may have changed since
@@ -92,13 +93,14 @@ pub(crate) struct Marker<'a> {
 }
 
 impl Marker<'_> {
-    /// Carries a marking on, and tells whether it has ended. Then exactly those objects in its scope
-    /// are white to which nothing leads from a root, a queued finalizer or an object out of scope.
+    /// Carries a marking on, and tells whether it has ended. Then exactly those objects in its
+    /// scope are white to which nothing leads from a root, a queued finalizer or an object out of
+    /// scope.
     ///
     /// # Safety
     ///
-    /// Every occupied slot must hold an object, and nobody else may use the heap during the call. No
-    /// page may be doomed or unswept. After an error or a panic the marks mean nothing.
+    /// Every occupied slot must hold an object, and nobody else may use the heap during the call.
+    /// No page may be doomed or unswept. After an error or a panic the marks mean nothing.
     pub unsafe fn mark(
         self,
         marking: &mut Marking,
@@ -169,7 +171,8 @@ impl Step<'_, '_> {
             {
                 return false;
             }
-            // What follows can change unseen, so it counts only if no pause ends before the marking.
+            // What follows can change unseen, so it counts only if no pause ends before the
+            // marking.
             step.marking.attempts += 1;
             if step.marking.resumed {
                 worklist.record_watched(Watch::Volatile);

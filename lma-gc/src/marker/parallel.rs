@@ -143,9 +143,9 @@ struct Round<'a> {
     narrow: AtomicBool,
 }
 
-// SAFETY: entries are only read. A worklist, the pages that hash to it and their objects are used by
-// one marker. Those objects are self-contained, so scanning them runs no foreign code and
-// writes only to their own memory, while their owner waits.
+// SAFETY: entries are only read. A worklist, the pages that hash to it and their objects are used
+// by one marker. Those objects are self-contained, so scanning them runs no foreign code and writes
+// only to their own memory, while their owner waits.
 unsafe impl Sync for Round<'_> {}
 
 struct Outcome {

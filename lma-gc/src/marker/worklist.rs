@@ -55,7 +55,8 @@ impl Worklist {
         }
     }
 
-    /// The barrier of a shared heap. It calls `locked` with what must be done under the heap's lock.
+    /// The barrier of a shared heap. It calls `locked` with what must be done under the heap's
+    /// lock.
     ///
     /// # Safety
     ///
@@ -64,7 +65,8 @@ impl Worklist {
     #[inline(always)]
     pub unsafe fn record_shared(&self, entry: &Entry, slot: usize, locked: impl FnOnce(&dyn Fn())) {
         // The handshake orders all of this before the next marking.
-        // SAFETY: the page has a bit for each slot. Between pauses, only this call uses these words.
+        // SAFETY: the page has a bit for each slot. Between pauses, only this call uses these
+        // words.
         unsafe {
             let unscanned = AtomicU64::from_ptr(entry.unscanned.add(slot / WORD).cast().as_ptr());
             if unscanned.load(Relaxed) >> (slot % WORD) & 1 == 0 {
@@ -80,8 +82,8 @@ impl Worklist {
         }
     }
 
-    /// The barrier for some `elements` of a large slice, as far as it needs no lock. Tells whether the
-    /// page has to be [woken](Self::wake).
+    /// The barrier for some `elements` of a large slice, as far as it needs no lock. Tells whether
+    /// the page has to be [woken](Self::wake).
     #[inline]
     pub fn record_cards(page: PageRef, elements: Range<usize>) -> bool {
         const BITS: usize = usize::BITS as usize;
@@ -112,8 +114,8 @@ impl Worklist {
 
     /// Marks an object, and has it scanned if it was white. It does not touch the object.
     ///
-    /// Any 64 bits are tolerated: at worst they keep a live object alive. Every white slot must hold
-    /// an object.
+    /// Any 64 bits are tolerated: at worst they keep a live object alive. Every white slot must
+    /// hold an object.
     #[inline(always)]
     pub(super) fn shade(&self, handle: RawHandle, entries: &[Entry], directory: &Directory) {
         let slot = handle.slot();
@@ -128,8 +130,8 @@ impl Worklist {
                 entry.white.add(slot / WORD).as_ref(),
             )
         };
-        // If a handle from the latest opening is stale, its slot is still free and not white. So most
-        // handles need no look at their stamp, which would be a cache miss.
+        // If a handle from the latest opening is stale, its slot is still free and not white. So
+        // most handles need no look at their stamp, which would be a cache miss.
         // SAFETY: as above.
         if handle.generation() != entry.generation.get() && !unsafe { stamp.read() }.names(handle) {
             return;
@@ -230,7 +232,8 @@ impl Worklist {
         })
     }
 
-    /// Makes all the marked objects in a set of pages pending, and tells whether there are such pages.
+    /// Makes all the marked objects in a set of pages pending, and tells whether there are such
+    /// pages.
     pub(super) fn record_watched(&self, why: Watch) -> bool {
         let pages = self.watched(why).inspect(|&page| {
             page.unscanned().iter().for_each(|unscanned| unscanned.set(u64::MAX));

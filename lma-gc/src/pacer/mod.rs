@@ -197,8 +197,8 @@ impl Pacer {
         Some((step, Cause::Allocation))
     }
 
-    /// Sets when the next slice is due. `marked` is the work of this one and of all so far, while the
-    /// collection is marking.
+    /// Sets when the next slice is due. `marked` is the work of this one and of all so far, while
+    /// the collection is marking.
     pub fn sliced(&mut self, marked: Option<(usize, usize)>) {
         let Some(Slices { aim, .. }) = self.slices else {
             // The program has started it in its idle time, and may finish it there.
@@ -289,7 +289,8 @@ impl Generations {
             Scope::Full => {
                 self.patience = live.max(MIN_GROWTH).saturating_mul(PATIENCE);
                 self.wait = self.wait.saturating_sub(1);
-                self.nursery = self.nursery.min(growth / 2).max(least);
+                // The next young collection may not pay, so it is a small one.
+                self.nursery = self.nursery.min(growth / 8).max(least);
             }
             Scope::Young => {
                 self.patience = self.patience.saturating_sub(allocated);

@@ -127,8 +127,8 @@ impl Cursor {
         Some(Vacancy { handle, address, stamp, generation: self.generation })
     }
 
-    /// Moves on to the next word, if this run was a whole word and that one is all free, as it is in a
-    /// new page.
+    /// Moves on to the next word, if this run was a whole word and that one is all free, as it is
+    /// in a new page.
     #[inline(always)]
     fn advance_by_a_word(&mut self, format: &Format) -> bool {
         let word = self.word() + 1;
@@ -427,8 +427,8 @@ impl Allocator {
         unused
     }
 
-    /// Gives up the rest of each run, so that every occupied slot holds an object, and gives what that
-    /// was. It keeps its pages, and comes back to those slots.
+    /// Gives up the rest of each run, so that every occupied slot holds an object, and gives what
+    /// that was. It keeps its pages, and comes back to those slots.
     pub fn suspend(&self) -> Tally {
         let unused = self.unused();
         self.with(|cursors| {

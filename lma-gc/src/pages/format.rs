@@ -80,8 +80,8 @@ impl Format {
         Ok(())
     }
 
-    /// The summary of a page without pending objects. One with nothing to scan looks queued already,
-    /// so it never is.
+    /// The summary of a page without pending objects. One with nothing to scan looks queued
+    /// already, so it never is.
     pub fn idle_pending(&self) -> u64 {
         if self.kind.scan.is_some() { 0 } else { u64::MAX }
     }

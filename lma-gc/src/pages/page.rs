@@ -99,8 +99,8 @@ impl PageRef {
     ///
     /// # Safety
     ///
-    /// The page takes over `block`, which must have the geometry's `block_bytes`. Its capacity must be
-    /// in `1..=MAX_SLOTS`. If it is packed, each slot number must be set before it is used.
+    /// The page takes over `block`, which must have the geometry's `block_bytes`. Its capacity must
+    /// be in `1..=MAX_SLOTS`. If it is packed, each slot number must be set before it is used.
     pub(super) unsafe fn create(block: Block, geometry: Geometry) -> Self {
         let align = |at: NonNull<u8>, column| {
             let padding = at.addr().get().wrapping_neg() & (geometry.column_align(column) - 1);

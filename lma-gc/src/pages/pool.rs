@@ -178,8 +178,8 @@ impl Pool {
         core::mem::replace(&mut self.opened, PageList::EMPTY)
     }
 
-    /// Takes all pages off their lists, for a sweep. No allocator may have one, and none may be doomed
-    /// or emptied.
+    /// Takes all pages off their lists, for a sweep. No allocator may have one, and none may be
+    /// doomed or emptied.
     pub fn recall_all(&mut self) {
         self.recall_young();
         self.classes.values_mut().for_each(|class| class.available = PageList::EMPTY);

@@ -10,8 +10,9 @@ use crate::regions::{Memory, Table};
 
 /// Open addressing, in a table that is at most half full and whose length is a power of two.
 ///
-/// The first sized type to hash to each of `FRONT` buckets gets that instead. They lie within the map
-/// itself, at constant offsets, where a processor can forward one allocation's store to the next for free.
+/// The first sized type to hash to each of `FRONT` buckets gets that instead. They lie within the
+/// map itself, at constant offsets, where a processor can forward one allocation's store to the
+/// next for free.
 #[repr(C)]
 pub(super) struct TypeMap<V, const FRONT: usize> {
     front: [Bucket<V>; FRONT],
@@ -82,7 +83,8 @@ impl<V: Vacant, const FRONT: usize> TypeMap<V, FRONT> {
         hash(key).checked_rem(FRONT).filter(|_| key.class == Key::SIZED)
     }
 
-    /// The value in the front bucket that `key` could have. It may be another key's, or a vacant one.
+    /// The value in the front bucket that `key` could have. It may be another key's, or a vacant
+    /// one.
     #[inline(always)]
     pub fn guess_in_front(&mut self, key: Key) -> Option<NonNull<V>> {
         Self::front_index(key).map(|index| NonNull::from(&mut self.front[index].value))
@@ -93,8 +95,8 @@ impl<V: Vacant, const FRONT: usize> TypeMap<V, FRONT> {
         Self::front_index(key).filter(|&index| self.front[index].key == key)
     }
 
-    /// The value in the first bucket of the table in which `key` is looked for. It may be another key's, or a
-    /// vacant one, which must not be written.
+    /// The value in the first bucket of the table in which `key` is looked for. It may be another
+    /// key's, or a vacant one, which must not be written.
     #[inline(always)]
     pub fn guess(&self, key: Key) -> NonNull<V> {
         let offset = (hash(key) * size_of::<Bucket<V>>()) & self.last_offset;

@@ -117,8 +117,8 @@ impl Memory {
         self.spare.saturating_add(self.for_blocks())
     }
 
-    /// What regions for blocks could still take. Roots and loans cannot use free blocks, so the last
-    /// of a limit is kept for them.
+    /// What regions for blocks could still take. Roots and loans cannot use free blocks, so the
+    /// last of a limit is kept for them.
     fn for_blocks(&self) -> usize {
         self.acquirable().saturating_sub(self.kept_for_anchors())
     }
@@ -172,7 +172,8 @@ impl Memory {
         Ok(block)
     }
 
-    /// Takes a block like `other` from a region before its own, if the port is one that can fragment.
+    /// Takes a block like `other` from a region before its own, if the port is one that can
+    /// fragment.
     pub fn take_before(&mut self, other: Block) -> Option<Block> {
         let block =
             self.search(self.first.filter(|_| self.port_room != usize::MAX), other.len, true)?;
@@ -276,8 +277,8 @@ impl Memory {
         self.port_room = self.port.remaining().unwrap_or(usize::MAX);
     }
 
-    /// Keeps new blocks out of the regions that pass `test` on the share of them that is in use, and
-    /// lets them into the others. Gives the bytes in use in the former.
+    /// Keeps new blocks out of the regions that pass `test` on the share of them that is in use,
+    /// and lets them into the others. Gives the bytes in use in the former.
     pub fn seal(&mut self, test: impl Fn(f32) -> bool) -> usize {
         let (mut next, mut stranded) = (self.first, 0);
         while let Some(mut region) = next {

@@ -26,8 +26,8 @@ pub(crate) use table::Table;
 ///
 /// A heap asks rarely, for sizes that grow from a few KiB to 4 MiB, and for each larger object
 /// separately. It never asks for an alignment above 64 or a size of zero, and a collection
-/// never depends on getting more. Any number of heaps may share a port. A [`Root`](crate::Root) that outlives its heap
-/// returns a region from whichever thread drops it.
+/// never depends on getting more. Any number of heaps may share a port. A [`Root`](crate::Root)
+/// that outlives its heap returns a region from whichever thread drops it.
 ///
 /// # Safety
 ///

@@ -153,7 +153,8 @@ impl<T> Anchor<T> {
 
     /// # Safety
     ///
-    /// The caller must own a count on the entry, which the result takes over unless it is forgotten.
+    /// The caller must own a count on the entry, which the result takes over unless it is
+    /// forgotten.
     pub unsafe fn from_raw(raw: RawAnchor<T>) -> Self {
         Self(raw)
     }

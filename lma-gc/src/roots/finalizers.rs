@@ -64,8 +64,8 @@ const fn fits<F>() -> bool {
     size_of::<F>() <= size_of::<Storage>() && align_of::<F>() <= align_of::<Storage>()
 }
 
-/// One table: the watchers from its start, oldest first, and the queue from its end. So queueing one
-/// needs no memory.
+/// One table: the watchers from its start, oldest first, and the queue from its end. So queueing
+/// one needs no memory.
 pub(crate) struct Finalizers {
     table: Table<Finalizer>,
     /// The watchers whose objects were marked at the last collection, and all of them.
@@ -127,8 +127,8 @@ impl Finalizers {
         Ok(())
     }
 
-    /// Queues the watchers whose objects are not marked, among the new ones or among `all`. Gives the
-    /// part of the queue that a marking of that scope has to protect.
+    /// Queues the watchers whose objects are not marked, among the new ones or among `all`. Gives
+    /// the part of the queue that a marking of that scope has to protect.
     pub fn select(&mut self, all: bool, is_marked: impl Fn(RawHandle) -> bool) -> &[Finalizer] {
         let (mut index, queued_before) = if all { (0, 0) } else { (self.old, self.queued) };
         while index < self.watching {

@@ -5,7 +5,8 @@ use crate::{Gc, Object};
 
 /// Names an object: a [`Gc`], or a reference to a `Gc`, a [`Root`] or a [`Loan`].
 ///
-/// A root or loan knows its heap, and any other refuses it with [`Error::WrongHeap`](crate::Error::WrongHeap).
+/// A root or loan knows its heap, and any other refuses it with
+/// [`Error::WrongHeap`](crate::Error::WrongHeap).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not name an object in a heap",
     note = "pass a `Gc`, or a reference to a `Root` or `Loan`; unwrap an `Option<Gc<_>>` first"

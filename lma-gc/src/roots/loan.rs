@@ -33,7 +33,8 @@ impl Lent {
 /// A loan gives raw pointers only. They are good until the last clone of the loan or the heap is
 /// dropped, and using them is subject to Rust's usual rules: not while the heap has lent a
 /// conflicting reference to the object, and no writes while it may be scanning the object,
-/// which it does in a collection and, if its type owns buffers, in an allocation soon after its own.
+/// which it does in a collection and, if its type owns buffers, in an allocation soon after its
+/// own.
 #[must_use = "dropping a loan ends it"]
 pub struct Loan<T: ?Sized> {
     anchor: Anchor<Lent>,

@@ -7,9 +7,9 @@
 //! | foreign-safe | nothing | is in `blocking`, and must `enter` before it uses the heap again |
 //! | detached | nothing | has no part in the heap |
 //!
-//! The thread that asks for a pause stays running, and has it once no other is. When the pause ends,
-//! all who waited become running at once, before they have even woken. So the next pause needs them
-//! to have had their turn, and no thread can starve the others by collecting in a loop.
+//! The thread that asks for a pause stays running, and has it once no other is. When the pause
+//! ends, all who waited become running at once, before they have even woken. So the next pause
+//! needs them to have had their turn, and no thread can starve the others by collecting in a loop.
 
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;

@@ -21,9 +21,9 @@ use crate::{Config, Error, Heap, RegionPort, Sharing, Trace};
 
 /// A heap that many threads use at once, each through a [`Mutator`] of its own.
 ///
-/// Its objects are `Send + Sync`, and are reached by shared reference only: what changes lives in an
-/// [`AtomicGc`](crate::AtomicGc), an atomic, a `Mutex` or an `RwLock`. A clone is another way to the
-/// same heap, which is dropped with its last clone and mutator.
+/// Its objects are `Send + Sync`, and are reached by shared reference only: what changes lives in
+/// an [`AtomicGc`](crate::AtomicGc), an atomic, a `Mutex` or an `RwLock`. A clone is another way to
+/// the same heap, which is dropped with its last clone and mutator.
 ///
 /// ```
 /// use lma_gc::SharedHeap;
@@ -106,7 +106,8 @@ impl SharedHeap {
     ///
     /// # Panics
     ///
-    /// If this thread has a running mutator of the heap already, or there is no room for its record.
+    /// If this thread has a running mutator of the heap already, or there is no room for its
+    /// record.
     #[track_caller]
     pub fn attach(&self) -> Mutator {
         or_raise(self.try_attach())
@@ -204,12 +205,12 @@ impl Heap<Shared> {
         &self.home.heap
     }
 
-    /// Runs `wait`, and lets other threads collect meanwhile: for I/O, sleep, a channel, a join, or a
-    /// lock that its holder may keep across a safepoint. Its end is a safepoint too, so a lock that one
-    /// thread takes in here, all must.
+    /// Runs `wait`, and lets other threads collect meanwhile: for I/O, sleep, a channel, a join, or
+    /// a lock that its holder may keep across a safepoint. Its end is a safepoint too, so a lock
+    /// that one thread takes in here, all must.
     ///
-    /// A lock that is a field of an object needs none of this. Its guard borrows the holder's mutator,
-    /// which therefore releases it before its next safepoint, so just call `lock`.
+    /// A lock that is a field of an object needs none of this. Its guard borrows the holder's
+    /// mutator, which therefore releases it before its next safepoint, so just call `lock`.
     #[inline]
     pub fn blocking<R>(&mut self, wait: impl FnOnce() -> R) -> R {
         self.blocking_with(&(), wait)

@@ -1,8 +1,8 @@
 //! Loom runs each of these on a real heap, under every schedule with a few preemptions: `.ci/loom`.
 //!
-//! It fails a model that deadlocks, so no wake-up is ever lost, and every wait also ends once for no
-//! reason. It fails one in which two accesses to a [`Probe`] are unordered, so a thread is stopped
-//! and its writes are visible before a scanner runs.
+//! It fails a model that deadlocks, so no wake-up is ever lost, and every wait also ends once for
+//! no reason. It fails one in which two accesses to a [`Probe`] are unordered, so a thread is
+//! stopped and its writes are visible before a scanner runs.
 
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU64};

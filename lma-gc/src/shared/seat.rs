@@ -76,7 +76,8 @@ impl Seat {
         let (record, roster) = (block.start.cast(), locked(core.roster.lock()));
         let next = roster.first.replace(Some(record)).into();
         let (has_twin, participant) = (has_twin.into(), None.into());
-        // SAFETY: the block is aligned and large enough, and the roster is locked until it is written.
+        // SAFETY: the block is aligned and large enough, and the roster is locked until it is
+        // written.
         unsafe {
             record.write(Record { thread, name, running, has_twin, participant, next, block })
         };
@@ -96,8 +97,8 @@ impl Seat {
             && self.heap.any_record(|other| is_twin(other) && other.running.load(Relaxed))
     }
 
-    /// Leaves `me` where a collection will find it. The thread must be running again before the result
-    /// is dropped.
+    /// Leaves `me` where a collection will find it. The thread must be running again before the
+    /// result is dropped.
     fn offer<'a>(&'a self, me: Participant<'a>) -> Offer<'a> {
         // SAFETY: only the lifetime changes, and `Offer` takes it back before the real one ends.
         let me = unsafe { mem::transmute::<Participant<'a>, Participant<'static>>(me) };
@@ -107,7 +108,8 @@ impl Seat {
         Offer(self.record())
     }
 
-    /// Runs `action` in the foreign-safe state. The caller must hold no vacancy or borrow of an object.
+    /// Runs `action` in the foreign-safe state. The caller must hold no vacancy or borrow of an
+    /// object.
     pub(super) fn step_out<R>(&self, me: Participant<'_>, action: impl FnOnce() -> R) -> R {
         struct StepIn<'a>(&'a Seat);
 
@@ -246,7 +248,8 @@ impl Home for Seat {
             // Nobody gets the rest of its pages before the next collection.
             state.pacer.charge(allocator.bytes_ahead());
             state.retire(allocator);
-            // SAFETY: both are from this pool, and the caller is done with the allocator and the seat.
+            // SAFETY: both are from this pool, and the caller is done with the allocator and the
+            // seat.
             unsafe {
                 allocator.dissolve(&mut state.pool);
                 state.pool.memory.give_back(block);

@@ -140,7 +140,8 @@ pub(crate) unsafe fn scan_into(
     let mut buffer = EdgeBuffer::new(&mut sink);
     let mut tracer = Tracer::collecting(&mut buffer);
     tracer.set_access(access);
-    // SAFETY: `value` stays borrowed while the tracer finishes, and the caller vouches for `access`.
+    // SAFETY: `value` stays borrowed while the tracer finishes, and the caller vouches for
+    // `access`.
     unsafe { value.scan(&mut tracer) };
     tracer.finish().map(drop)
 }

@@ -31,7 +31,8 @@ enum Purpose<'a> {
 pub(crate) struct Mutability {
     /// In a cell or lock, which takes a reference to the value.
     pub cells: bool,
-    /// Behind a shared pointer or a hand-written scanner, which takes nothing that the heap can see.
+    /// Behind a shared pointer or a hand-written scanner, which takes nothing that the heap can
+    /// see.
     pub unseen: bool,
     /// It has a part without handles that can grow its buffers in either of those ways.
     pub buffers: bool,
@@ -53,7 +54,8 @@ pub struct Tracer<'a> {
 }
 
 /// Checks that the handles in a value on its way into the heap are alive, and gives the bytes of
-/// the buffers that it owns, or else a stale handle. Shared parts are left out: many objects may hold one large `Rc`.
+/// the buffers that it owns, or else a stale handle. Shared parts are left out: many objects may
+/// hold one large `Rc`.
 #[inline(always)]
 pub(crate) fn check_targets<T: Trace + ?Sized>(
     value: &T,
@@ -166,7 +168,8 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Scans a value that lives only while `key` does, and tells whether the key may still be alive.
+    /// Scans a value that lives only while `key` does, and tells whether the key may still be
+    /// alive.
     pub(crate) fn ephemeron<V: Trace>(&mut self, key: RawHandle, value: &V) -> bool {
         let verdict = match &mut self.purpose {
             Purpose::Collect(buffer) => buffer.sink.judge(key),
@@ -257,7 +260,8 @@ impl<'a> Tracer<'a> {
         self.unreadable = Some(type_name::<T>());
     }
 
-    /// Runs `scan` on something known to hold no handles, so that its locks and sharing do not matter.
+    /// Runs `scan` on something known to hold no handles, so that its locks and sharing do not
+    /// matter.
     #[inline(always)]
     pub(crate) fn measure(&mut self, scan: impl FnOnce(&mut Self)) {
         let (unreadable, outer) = (self.unreadable, mem::take(&mut self.mutability));
@@ -342,7 +346,8 @@ impl<'a> Tracer<'a> {
         unsafe { self.descend_shared(target) };
     }
 
-    /// Scans the target of an `Rc` or `Arc` with that many `owners`, unless this tracer has already.
+    /// Scans the target of an `Rc` or `Arc` with that many `owners`, unless this tracer has
+    /// already.
     ///
     /// # Safety
     ///
@@ -363,7 +368,8 @@ impl<'a> Tracer<'a> {
             return;
         }
         self.meet_unseen();
-        // It is scanned only once, so it cannot depend on the key of the first ephemeron to hold it.
+        // It is scanned only once, so it cannot depend on the key of the first ephemeron to hold
+        // it.
         self.depend_on(None);
         if sole {
             // SAFETY: the only pointer to `target` owns it, just as a box would.

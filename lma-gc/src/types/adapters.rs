@@ -50,7 +50,8 @@ impl<T: Trace> Trace for Traced<T> {
 unsafe impl<T: Trace + 'static> Managed for Traced<T> {
     const DESCRIPTOR: &'static Descriptor =
         &describe::<Self, T>(Shape::Custom(|value, access, each| {
-            // SAFETY: a custom scanner is given a value of its own type, and the truth about access.
+            // SAFETY: a custom scanner is given a value of its own type, and the truth about
+            // access.
             unsafe { scan_into(&*value.cast::<T>(), access, each) }.map_err(|_| Locked)
         }));
     holds!(only Contents::UNKNOWN);

@@ -12,9 +12,9 @@ use crate::{Gc, Trace, Tracer};
 
 /// An `Option<Gc<T>>` that can be changed through a shared reference, by several threads at once.
 ///
-/// Every operation is sequentially consistent, so a thread that loads a handle sees its object whole.
-/// A handle never comes to mean another object, so a compare-exchange cannot be fooled by reuse, and
-/// a lock-free structure needs no hazard pointers or epochs.
+/// Every operation is sequentially consistent, so a thread that loads a handle sees its object
+/// whole. A handle never comes to mean another object, so a compare-exchange cannot be fooled by
+/// reuse, and a lock-free structure needs no hazard pointers or epochs.
 ///
 /// ```
 /// use lma_gc::{AtomicGc, Gc, Heap, Managed};

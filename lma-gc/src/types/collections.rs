@@ -28,7 +28,8 @@ macro_rules! collection {
             made_of!(buffers $(, $part)*);
         }
 
-        // SAFETY: the projection gives every part, and they stay put while the collection is borrowed.
+        // SAFETY: the projection gives every part, and they stay put while the collection is
+        // borrowed.
         unsafe impl<$($param: Managed,)* $(const $len: usize)?> Managed for $ty {
             const DESCRIPTOR: &'static Descriptor =
                 sequence!(Holding::Owned, [$($name: $part),*], |$this, _, each| {

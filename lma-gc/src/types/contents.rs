@@ -44,7 +44,8 @@ impl Contents {
         }
     }
 
-    /// The summary of these contents behind a pointer, where moving their holder leaves them in place.
+    /// The summary of these contents behind a pointer, where moving their holder leaves them in
+    /// place.
     pub const fn elsewhere(self) -> Self {
         Self { is_stable: false, ..self }
     }

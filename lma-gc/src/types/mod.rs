@@ -35,8 +35,8 @@ macro_rules! holds {
     };
 }
 
-/// The methods of `Trace` for a type whose `scan` is `$body`. The body may pass on the promises that
-/// `scan` was given, to the parts of `$value` and to the tracer, and does nothing else unsafe.
+/// The methods of `Trace` for a type whose `scan` is `$body`. The body may pass on the promises
+/// that `scan` was given, to the parts of `$value` and to the tracer, and does nothing else unsafe.
 macro_rules! scanner {
     (|$value:pat_param, $tracer:ident| $body:expr) => {
         #[inline]
@@ -47,7 +47,8 @@ macro_rules! scanner {
         #[inline(always)]
         unsafe fn scan(&self, $tracer: &mut $crate::Tracer<'_>) {
             let $value = self;
-            // SAFETY: a value's parts are borrowed for as long as it is, and reached only through it.
+            // SAFETY: a value's parts are borrowed for as long as it is, and reached only through
+            // it.
             unsafe { $body }
         }
     };

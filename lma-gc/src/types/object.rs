@@ -86,8 +86,8 @@ type ScanElements = unsafe fn(NonNull<u8>, Range<usize>, &mut Tracer<'_>);
 /// The type of an object, with the type erased: what a page needs in order to look after it.
 pub(crate) struct Kind {
     pub descriptor: &'static Descriptor,
-    /// Scans the topology of several objects, if they can have anything to report. The conditions of
-    /// `Trace::scan` must hold for each.
+    /// Scans the topology of several objects, if they can have anything to report. The conditions
+    /// of `Trace::scan` must hold for each.
     pub scan: Option<Scan>,
     /// Likewise for payloads, which can report only buffers.
     pub measure_payloads: Option<Scan>,

@@ -104,11 +104,12 @@ impl<T: ?Sized> Counted for Rc<T> {
 
 #[cfg(feature = "alloc")]
 impl<T: ?Sized> Counted for Arc<T> {
-    // Another thread can hide from two separate reads by hopping between a strong and a weak pointer.
-    // Only `get_mut` reads both counts at once.
+    // Another thread can hide from two separate reads by hopping between a strong and a weak
+    // pointer. Only `get_mut` reads both counts at once.
     unsafe fn is_sole(&self, access: Access) -> bool {
         access == Access::Exclusive && Arc::strong_count(self) == 1 && {
-            // SAFETY: nobody else can reach `self`, so the copy stands in for it. It is not dropped.
+            // SAFETY: nobody else can reach `self`, so the copy stands in for it. It is not
+            // dropped.
             let mut copy = core::mem::ManuallyDrop::new(unsafe { core::ptr::read(self) });
             Arc::get_mut(&mut copy).is_some()
         }

@@ -54,21 +54,22 @@ pub unsafe trait Record: Managed {
 
 /// Shared access to a struct in a heap, whether it is split or not.
 ///
-/// For each field `f` there is `f()`, which borrows the heap and not the view. `into_fields()` gives
-/// a struct of references to all of them.
+/// For each field `f` there is `f()`, which borrows the heap and not the view. `into_fields()`
+/// gives a struct of references to all of them.
 pub type View<'h, T> = <T as Record>::View<'h>;
 
 /// Exclusive access to a struct in a heap, whether it is split or not.
 ///
-/// For each field `f` there are `f()`, `f_mut()` and `set_f(value)`, which panics if the value holds
-/// a stale handle. `into_fields()` gives a struct of mutable references to all of them at once.
+/// For each field `f` there are `f()`, `f_mut()` and `set_f(value)`, which panics if the value
+/// holds a stale handle. `into_fields()` gives a struct of mutable references to all of them at
+/// once.
 pub type ViewMut<'h, T> = <T as Record>::ViewMut<'h>;
 
 /// What `into_fields()` gives for a [`View`]: a struct like `T`, with a reference for each field.
 pub type Fields<'h, T> = <T as Record>::Fields<'h>;
 
-/// What `into_fields()` gives for a [`ViewMut`]: a struct like `T`, with a mutable reference for each
-/// field.
+/// What `into_fields()` gives for a [`ViewMut`]: a struct like `T`, with a mutable reference for
+/// each field.
 ///
 /// ```
 /// use lma_gc::{FieldsMut, Heap, Managed};
@@ -89,7 +90,8 @@ pub type FieldsMut<'h, T> = <T as Record>::FieldsMut<'h>;
 pub trait FieldVisitor {
     /// # Safety
     ///
-    /// `F` must be the type, or the adapter, of field `INDEX` of the struct that the visitor is for.
+    /// `F` must be the type, or the adapter, of field `INDEX` of the struct that the visitor is
+    /// for.
     unsafe fn field<F: Managed, const INDEX: usize>(&mut self);
 }
 

@@ -78,10 +78,11 @@ unsafe impl<T: Object + ?Sized> Managed for Weak<T> {
     holds!(only Contents::WEAK_HANDLE);
 }
 
-/// A value that lives for as long as both the ephemeron and its key do, even if it points to the key.
+/// A value that lives for as long as both the ephemeron and its key do, even if it points to the
+/// key.
 ///
-/// The value is `Copy`, so that nothing is left to drop when the key dies: keep anything larger behind
-/// a `Gc`. Read it with [`get`](Self::get).
+/// The value is `Copy`, so that nothing is left to drop when the key dies: keep anything larger
+/// behind a `Gc`. Read it with [`get`](Self::get).
 pub struct Ephemeron<K: ?Sized, V> {
     pub(crate) key: Weak<K>,
     /// Its handles may be stale once the key is.

@@ -16,8 +16,8 @@ use crate::{Gc, Trace, Tracer};
 /// A map in which an entry lives only while its key does, even if its value points to that key.
 ///
 /// The collection that frees a key removes its entry, from every map that it reaches: as a field of
-/// an object, or among a safepoint's roots. Values are `Copy`, so that this has nothing to drop: keep
-/// anything larger behind a `Gc`. All calls take `&self`, so threads can share a map as it is.
+/// an object, or among a safepoint's roots. Values are `Copy`, so that this has nothing to drop:
+/// keep anything larger behind a `Gc`. All calls take `&self`, so threads can share a map as it is.
 ///
 /// ```
 /// use lma_gc::{Gc, Heap, WeakMap};
@@ -116,8 +116,8 @@ fn shrink<V>(entries: &mut HandleMap<V>) {
     }
 }
 
-// SAFETY: the projection gives each key and then its value, under the lock. A key is a handle that is
-// not null, as a `Weak` is.
+// SAFETY: the projection gives each key and then its value, under the lock. A key is a handle that
+// is not null, as a `Weak` is.
 unsafe impl<K: Object + ?Sized, V: Managed + Copy> Managed for WeakMap<K, V> {
     const DESCRIPTOR: &'static Descriptor = sequence!(Holding::Ephemeral, ["key": Weak<K>, "value": V], |map, _, each| {
         for (key, value) in despite_poison(map.entries.try_lock()).ok_or(Locked)?.iter() {

@@ -41,8 +41,8 @@ impl<'a> Slot<'a> {
     /// The way from the scanned value to this slot, such as `.slots[3].Env.0`. The middle of a very
     /// long path is left out.
     ///
-    /// A part of a [`Sequence`](crate::Sequence) shows as `[3]`, or as `[3].key` if there are several
-    /// kinds. A part with an empty name, which suits the content of a `Box`, does not show.
+    /// A part of a [`Sequence`](crate::Sequence) shows as `[3]`, or as `[3].key` if there are
+    /// several kinds. A part with an empty name, which suits the content of a `Box`, does not show.
     pub fn path(&self) -> impl Display + use<'a> {
         Path(self.steps)
     }
@@ -95,7 +95,8 @@ impl core::error::Error for ScanError {}
 ///
 /// # Errors
 ///
-/// If a cell or lock cannot be read, or they nest too deeply. The slots before it have been reported.
+/// If a cell or lock cannot be read, or they nest too deeply. The slots before it have been
+/// reported.
 ///
 /// # Safety
 ///

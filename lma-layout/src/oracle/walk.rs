@@ -115,8 +115,8 @@ impl Iterator for Open {
                 }
                 Parts::Variant(choice, variant) => {
                     let member = &variant.fields[index];
-                    // SAFETY: By `Value`'s invariant this is the enum that the projection is for, and
-                    // the value's own variant has a field at `index`.
+                    // SAFETY: By `Value`'s invariant this is the enum that the projection is for,
+                    // and the value's own variant has a field at `index`.
                     let address = unsafe { (choice.field_of)(value.address, index) };
                     let step = Step::Variant { variant: variant.name, field: member.name };
                     Some((Some(step), value.part((member.ty)(), address)))
@@ -246,7 +246,8 @@ impl<'v> Walk<'v> {
             }
             Shape::Array { element, len } => self.elements(value.part_at(element(), 0), len),
             Shape::Slice { element } => {
-                // SAFETY: By `Value`'s invariant there is a slice here, which starts with its length.
+                // SAFETY: By `Value`'s invariant there is a slice here, which starts with its
+                // length.
                 let len = unsafe { address.cast::<usize>().read() };
                 self.elements(value.part_at(element(), ty.layout.size()), len);
             }
@@ -268,7 +269,8 @@ impl<'v> Walk<'v> {
         match sequence.holding {
             Holding::Owned => {}
             Holding::Shared(identity) => {
-                // SAFETY: By `Value`'s invariant this is the type and access that `identity` expects.
+                // SAFETY: By `Value`'s invariant this is the type and access that `identity`
+                // expects.
                 if let Some(allocation) = unsafe { identity(value.address, value.access) } {
                     if !self.shared.insert((allocation, value.ty.id)) {
                         return Ok(());
@@ -313,7 +315,8 @@ impl<'v> Walk<'v> {
             project(value, sequence, &mut |part @ Value { address, .. }, label, first| {
                 if matches!(sequence.holding, Holding::Ephemeral) {
                     self.key = last_key.or(outer_key);
-                    // SAFETY: Every other part of such a sequence is a key, which is an 8-byte handle.
+                    // SAFETY: Every other part of such a sequence is a key, which is an 8-byte
+                    // handle.
                     last_key = last_key
                         .is_none()
                         .then(|| unsafe { address.cast::<u64>().read_unaligned() });

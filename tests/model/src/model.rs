@@ -8,8 +8,8 @@ use crate::{Kind, LoanId, ObjectId, Op, RootId, Shape};
 
 /// The objects that a trace may still use, and what protects them.
 ///
-/// An object leaves at the first pause that finds no path to it, whether or not a heap would collect
-/// there. So a trace is valid or not regardless of any heap's pacing.
+/// An object leaves at the first pause that finds no path to it, whether or not a heap would
+/// collect there. So a trace is valid or not regardless of any heap's pacing.
 ///
 /// The phases of a collection are in this order. First `reachable` closes over
 /// fields and ties. The rest is garbage, to which no weak handle upgrades. Only then does
@@ -76,7 +76,8 @@ impl Model {
         Ok(())
     }
 
-    /// The objects that roots, loans and `extra` lead to, by fields and by ties whose keys they lead to.
+    /// The objects that roots, loans and `extra` lead to, by fields and by ties whose keys they
+    /// lead to.
     pub(crate) fn reachable(&self, extra: &[ObjectId]) -> BTreeSet<ObjectId> {
         let held = self.roots.values().flatten().chain(self.loans.values().flatten());
         let starts: Vec<_> = held.chain(extra).copied().collect();

@@ -1,8 +1,8 @@
 //! Several runs of one trace at once, on one shared heap.
 //!
-//! Each run has objects of its own, so its model holds whatever the others do, but they share pages,
-//! tables and pauses. Each is also a relay: every few pauses its thread detaches, and a new one takes
-//! over its objects, roots and loans.
+//! Each run has objects of its own, so its model holds whatever the others do, but they share
+//! pages, tables and pauses. Each is also a relay: every few pauses its thread detaches, and a new
+//! one takes over its objects, roots and loans.
 
 use std::thread::{self, ScopedJoinHandle};
 

@@ -13,7 +13,8 @@ pub struct Run {
     pub outcome: Outcome,
     setup: Setup,
     port: &'static MeteredPort,
-    /// Whether the heap may still count dead objects: unswept ones, or those whose finalizers have run.
+    /// Whether the heap may still count dead objects: unswept ones, or those whose finalizers have
+    /// run.
     dead_may_linger: bool,
 }
 

@@ -4,8 +4,8 @@ use crate::{Op, Shape, Trace};
 
 /// A smaller trace that `fails` too, in which no one operation can be removed or simplified.
 ///
-/// Each candidate is [repaired](Trace::repaired) first. So taking out a root also takes out the uses
-/// that it protected, and `fails` never sees a trace that is itself at fault.
+/// Each candidate is [repaired](Trace::repaired) first. So taking out a root also takes out the
+/// uses that it protected, and `fails` never sees a trace that is itself at fault.
 pub fn shrink(trace: &Trace, mut fails: impl FnMut(&Trace) -> bool) -> Trace {
     let mut best = trace.clone();
     // Replaces `count` operations from `start` on, if the result still fails.

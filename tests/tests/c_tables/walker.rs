@@ -45,8 +45,8 @@ impl Walker {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 
         let path = CString::new(library.into_os_string().into_encoded_bytes()).unwrap();
-        // SAFETY: the library is `walker.c`, which defines these functions with these signatures. It
-        // runs nothing as it loads, and is never unloaded.
+        // SAFETY: the library is `walker.c`, which defines these functions with these signatures.
+        // It runs nothing as it loads, and is never unloaded.
         unsafe {
             let library = NonNull::new(libc::dlopen(path.as_ptr(), libc::RTLD_NOW)).unwrap();
             let find = |name: &CStr| NonNull::new(libc::dlsym(library.as_ptr(), name.as_ptr()));
@@ -74,7 +74,8 @@ impl Walker {
     }
 }
 
-/// Checks that in random graphs from a type named `Root`, C finds the edges that the Rust scanners do.
+/// Checks that in random graphs from a type named `Root`, C finds the edges that the Rust scanners
+/// do.
 pub fn check_walks<Root: Sample + Managed>(name: &str) {
     let walker = Walker::build(name, &c_header("demo", &[Root::DESCRIPTOR]).unwrap());
     let mut sampler = Sampler::default();

@@ -43,7 +43,8 @@ leaves! {
     containers_of_leaves: Vec<String>, HashMap<String, Vec<u8>>, Arc<Mutex<[f64; 3]>>, Cow<'static, [u8]>;
 }
 
-/// What an object with just this value is found to own outside the heap, at birth and by a collection.
+/// What an object with just this value is found to own outside the heap, at birth and by a
+/// collection.
 fn buffer_bytes(value: impl Managed) -> usize {
     let mut heap = Heap::new();
     let gc = heap.alloc(value);

@@ -1,4 +1,5 @@
-//! An object that the program moves behind the marker's back survives, by each path and at each slice.
+//! An object that the program moves behind the marker's back survives, by each path and at each
+//! slice.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -9,8 +10,8 @@ use lma_tests::both_layouts;
 
 use crate::{Link, Node, assert_list, list, step};
 
-/// For each number of slices up to the end of the marking, runs that many on a new heap. Then `store`
-/// makes the holder the only way to a list that nothing marked leads to.
+/// For each number of slices up to the end of the marking, runs that many on a new heap. Then
+/// `store` makes the holder the only way to a list that nothing marked leads to.
 #[track_caller]
 pub fn check_in<S: Sharing, H>(
     new_heap: impl Fn() -> Heap<S>,

@@ -55,7 +55,8 @@ fn root_that_another_thread_makes_before_it_detaches() {
     );
 }
 
-/// Threads pass lists to each other through a large slice, while each slices, collects and compacts.
+/// Threads pass lists to each other through a large slice, while each slices, collects and
+/// compacts.
 #[test]
 fn threads_swap_lists_while_the_heap_is_sliced_and_moved() {
     const SLOTS: usize = 5000;

@@ -1,4 +1,5 @@
-//! Each phase of a collection is cut into slices, and the collection ends whatever the program does.
+//! Each phase of a collection is cut into slices, and the collection ends whatever the program
+//! does.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};

@@ -1,6 +1,7 @@
 //! Heaps that several threads use or mark.
 //!
-//! No test rests on timing. Each waits for the state that it needs, and a watchdog ends a deadlock of mutators.
+//! No test rests on timing. Each waits for the state that it needs, and a watchdog ends a deadlock
+//! of mutators.
 
 mod atomic;
 mod attach;

@@ -118,7 +118,8 @@ fn make<E: Managed + Default>(heap: &Heap, fill: fn(&mut E, Edges)) -> (AnyGc, F
 
 const PLAIN: Maker = |heap, _| make::<Edges>(heap, |own, edges| *own = edges);
 
-/// Checks the survivors and the counts against those of one marker, and tells whether others helped.
+/// Checks the survivors and the counts against those of one marker, and tells whether others
+/// helped.
 fn check(graph: &Graph, markers: usize, maker: Maker) -> bool {
     let [(serial, _), (parallel, helped)] = [1, markers].map(|markers| {
         let mut heap = Heap::with_config(Config::new().markers(markers));

@@ -52,7 +52,8 @@ fn the_survivors_of_a_packed_page_upgrade_after_it_moves_again() {
     let ballast = Vec::from_iter(ballast.into_iter().step_by(3));
     heap.compact_with(&(&kept, ballast)).unwrap();
 
-    // Too few die for their pages to be worth packing again, but the ballast leaves a sparse region.
+    // Too few die for their pages to be worth packing again, but the ballast leaves a sparse
+    // region.
     let kept = Vec::from_iter(kept.chunks(20).flat_map(|chunk| &chunk[1..]).copied());
     assert!(heap.compact_with(&kept).unwrap().moved_objects >= kept.len());
     assert!(all.iter().filter_map(|gc| heap.upgrade(gc.downgrade())).eq(kept));

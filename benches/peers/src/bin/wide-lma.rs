@@ -1,4 +1,5 @@
-//! The worker for the wide workloads on lma. Its objects' buffers are on mimalloc, as the peer's are.
+//! The worker for the wide workloads on lma. Its objects' buffers are on mimalloc, as the peer's
+//! are.
 
 #[path = "../collectors/wide/lma.rs"]
 mod collector;

@@ -200,8 +200,8 @@ pub struct Graph<const EDGES: usize, const WORDS: usize> {
 impl<const EDGES: usize, const WORDS: usize> workloads::Graph for Graph<EDGES, WORDS> {
     fn new(nodes: usize) -> Self {
         let mut heap = Heap::new();
-        // Every collection goes through as many roots as there have ever been, so until the nodes are
-        // wired, each holds the one before it.
+        // Every collection goes through as many roots as there have ever been, so until the nodes
+        // are wired, each holds the one before it.
         let mut last: Option<Root<Node<EDGES, _>>> = None;
         let vertex = |i| {
             let edges = [last.as_ref().map(Root::unrooted); EDGES];

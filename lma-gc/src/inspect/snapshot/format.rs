@@ -1,7 +1,8 @@
 //! The JSON of V8's `.heapsnapshot` files.
 //!
-//! Nodes and edges are rows of numbers in two flat arrays. Each node has the next `edge_count` edges,
-//! and names are positions in an array of strings that comes last. Readers rely on that order.
+//! Nodes and edges are rows of numbers in two flat arrays. Each node has the next `edge_count`
+//! edges, and names are positions in an array of strings that comes last. Readers rely on that
+//! order.
 
 use std::io::{self, BufWriter, Write};
 

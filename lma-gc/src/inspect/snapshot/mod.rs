@@ -27,8 +27,9 @@ use crate::gc::RawHandle;
 
 const FIRST_OBJECT: usize = 1 + Origin::ALL.len();
 
-/// Stands in for an edge that has gone since it was counted: another thread, or the writer, can change
-/// what an object shares through an `Arc`. It retains nothing, and any string serves as its name.
+/// Stands in for an edge that has gone since it was counted: another thread, or the writer, can
+/// change what an object shares through an `Arc`. It retains nothing, and any string serves as its
+/// name.
 const FILLER: EdgeRow = EdgeRow { ty: EdgeType::Weak, name: 0, target: 0 };
 
 /// What becomes a node.

@@ -56,7 +56,8 @@ fn masks() -> impl Strategy<Value = u64> {
     prop_oneof![any::<u64>(), 0..1u64 << 16, flips]
 }
 
-/// A heap with live, freed and vacant slots and pages: its list, and each handle that it has issued.
+/// A heap with live, freed and vacant slots and pages: its list, and each handle that it has
+/// issued.
 fn varied_heap() -> (Heap, Gc<Node>, Vec<u64>) {
     let mut heap = Heap::new();
     let head = list(&heap, 100, None).unwrap();

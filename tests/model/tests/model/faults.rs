@@ -101,7 +101,8 @@ fn random_traces_lose_nothing_to_a_port_that_stays_empty() {
 fn random_traces_survive_each_refused_request_under_a_limit() {
     for setup in [Setup::TIGHT_QUOTA, Setup::INCREMENTAL_QUOTA, Setup::BUFFER] {
         holds("limited-fault", 6, 40, |trace| {
-            // What fits depends on the order of requests, so the replay's audits are the whole test.
+            // What fits depends on the order of requests, so the replay's audits are the whole
+            // test.
             with_each_outage(trace, setup, |n| n..n + 1, |_, _| true)
         });
     }

@@ -1,4 +1,5 @@
-//! What becomes of a failure. A test that objects to something harmless stands in for a faulty heap.
+//! What becomes of a failure. A test that objects to something harmless stands in for a faulty
+//! heap.
 
 use std::fs;
 

@@ -43,7 +43,8 @@ impl Collector {
         }
     }
 
-    /// Whether the default run has this pair: it bears on a target, or the peer is among the fastest.
+    /// Whether the default run has this pair: it bears on a target, or the peer is among the
+    /// fastest.
     pub fn contends(self, workload: Workload) -> bool {
         use Workload::*;
 

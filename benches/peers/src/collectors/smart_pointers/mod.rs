@@ -2,7 +2,8 @@
 //!
 //! The parent module supplies `Gc`, `Trace`, an `object!` macro that adds whatever else a type
 //! needs, and two ways to collect. Cloning or dropping a pointer costs, so these borrow wherever
-//! they can. Each edge that is set late is set once, and a `OnceCell` is the cheapest cell for that.
+//! they can. Each edge that is set late is set once, and a `OnceCell` is the cheapest cell for
+//! that.
 
 mod trees;
 
