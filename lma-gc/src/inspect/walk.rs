@@ -8,7 +8,7 @@ use core::cell::RefCell;
 use lma_layout::oracle::{ScanError, Scanner, Slot, short_name};
 use lma_layout::{Access, Descriptor, SlotKind};
 
-use crate::directory::Directory;
+use crate::directory::{Directory, Life};
 use crate::gc::RawHandle;
 use crate::pages::{Found, PageRef};
 use crate::{Object, Tracer, Unsplit};
@@ -110,8 +110,11 @@ impl<'a> Walk<'a> {
         let mut each = |slot: Slot<'_>| {
             let hold = match (slot.reference.map(|reference| reference.kind), slot.key) {
                 (Some(SlotKind::Weak), _) => Hold::Weak,
-                // A key that holds its own entry lives whenever the entry does.
-                (_, Some(key)) if key != holder.handle.0 => Hold::While(RawHandle(key)),
+                // A key that holds its own entry lives whenever the entry does, unless both are
+                // kept only for a finalizer.
+                (_, Some(key)) if key != holder.handle.0 || holder.found.life != Life::Live => {
+                    Hold::While(RawHandle(key))
+                }
                 _ => Hold::Strong,
             };
             visit(Edge { target: RawHandle(slot.bits), hold }, slot);
