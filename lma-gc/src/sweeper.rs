@@ -98,7 +98,7 @@ pub(crate) unsafe fn bury(page: PageRef, deadline: &Deadline) -> bool {
             }
             poison::apply(address.topology, page.format.strides.topology);
             poison::apply(address.payload, page.format.strides.payload);
-            if deadline.spend(COST_OF_A_DESTRUCTOR) {
+            if page.format.kind.destroy.is_some() && deadline.spend(COST_OF_A_DESTRUCTOR) {
                 return false;
             }
         }

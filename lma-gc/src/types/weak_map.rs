@@ -2,7 +2,7 @@
 
 use core::fmt;
 use core::marker::PhantomData;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::vec::Vec;
 
 use lma_layout::{Descriptor, Holding, Locked};
@@ -10,7 +10,6 @@ use lma_layout::{Descriptor, Holding, Locked};
 use super::cells::despite_poison;
 use super::{Contents, Managed, Object, Weak, address};
 use crate::gc::HandleMap;
-use crate::sync::locked;
 use crate::{Gc, Trace, Tracer};
 
 /// A map in which an entry lives only while its key does, even if its value points to that key.
@@ -44,7 +43,7 @@ impl<K: ?Sized, V: Copy> WeakMap<K, V> {
     }
 
     fn lock(&self) -> MutexGuard<'_, HandleMap<V>> {
-        locked(self.entries.lock())
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Ties `value` to `key`, and gives the value that was tied to it before.
