@@ -130,7 +130,8 @@ fn canary() {
         on_threads(mutator, 2, |_, thread| {
             // Both attach before either detaches, or the heap's locks would order the writes.
             arrived.fetch_add(1, Relaxed);
-            while arrived.load(Relaxed) < 2 {
+            // They write in turn, because the sanitizer can miss two writes at the same instant.
+            while arrived.load(Relaxed) < 2 + thread as u64 {
                 thread::yield_now();
             }
             // SAFETY: none. This is the race.
