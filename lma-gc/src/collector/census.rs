@@ -70,7 +70,7 @@ impl Census {
 unsafe fn measure(page: PageRef, part: usize, tracer: &mut Tracer<'_>) -> Option<usize> {
     let kind = page.format.kind;
     let scan = kind.scan.filter(|_| kind.owns_buffers)?;
-    let marked = |word: usize| Some(page.occupied().get(word)?.get() & !page.white()[word].get());
+    let marked = |word: usize| (word < page.words()).then(|| page.marked_in(word));
     if let Some(scan) = kind.scan_elements.filter(|_| part < page.cards().len()) {
         marked(0).filter(|&slice| slice != 0)?;
         let len = (usize::BITS as usize) << page.card_shift();

@@ -271,14 +271,12 @@ impl<'a> Pause<'a> {
             if matches!(goal, Goal::Everything) {
                 state.pool.memory.trim(0);
             }
-            let lent = || {
-                state
-                    .loans
-                    .values()
-                    .filter_map(|lent| PageRef::numbered(lent.gc.raw().page(), directory))
-            };
             PageRef::all(directory).for_each(|page| page.pinned.set(false));
-            lent().for_each(|page| page.pinned.set(true));
+            let lent = state
+                .loans
+                .values()
+                .filter_map(|lent| PageRef::numbered(lent.gc.raw().page(), directory));
+            lent.for_each(|page| page.pinned.set(true));
             // SAFETY: the heap is quiet and stopped, and only a loan's pointers outlive a
             // safepoint.
             report = unsafe {

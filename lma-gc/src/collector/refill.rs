@@ -77,14 +77,9 @@ impl Collector {
         let mut tracer = Tracer::measuring();
         let slots = ones(run.slots).map(|bit| run.word * WORD + bit);
         for slot in slots.filter(|&slot| matches!(run.page.occupant(slot), Some((_, Life::Live)))) {
-            let (address, kind) = (run.page.address(slot), format.kind);
-            for (scan, part) in
-                [(kind.scan, address.topology), (kind.measure_payloads, address.payload)]
-            {
-                // SAFETY: the stamp shows a live object of this kind, and the tracer's access is
-                // shared.
-                scan.inspect(|scan| unsafe { scan(&[part], &mut tracer) });
-            }
+            // SAFETY: the stamp shows a live object of this kind, and the tracer's access is
+            // shared.
+            unsafe { format.kind.measure(run.page.address(slot), &mut tracer) };
         }
         let growth = tracer.take_buffer_bytes().saturating_sub(run.born_with);
         if growth > 0 {

@@ -118,9 +118,13 @@ impl State {
         self.occupied.footprint().saturating_add(self.buffer_bytes)
     }
 
+    fn free_slot_bytes(&self) -> usize {
+        self.pool.slot_bytes() - self.occupied.bytes
+    }
+
     /// What could still be allocated under the hard limits, in new pages or in free slots.
     fn room(&self) -> usize {
-        self.pool.memory.room().saturating_add(self.pool.slot_bytes() - self.occupied.bytes)
+        self.pool.memory.room().saturating_add(self.free_slot_bytes())
     }
 
     /// Whether `bytes` of new objects surely fit under the limits.
@@ -176,8 +180,7 @@ impl State {
 
     /// What a full collection should go on to move, unasked, copying no more than `copy` bytes.
     pub(super) fn evacuation_goal(&self, copy: usize) -> Option<Goal> {
-        let (free_slots, allowance) =
-            (self.pool.slot_bytes() - self.occupied.bytes, self.pacer.allowance());
+        let (free_slots, allowance) = (self.free_slot_bytes(), self.pacer.allowance());
         let gain = if self.pool.memory.room() < free_slots / 4 {
             // Most of the room under the limit is in slots that only one format can use.
             free_slots

@@ -131,13 +131,8 @@ impl<'a> Walk<'a> {
             return 0;
         }
         let mut tracer = Tracer::measuring();
-        for (scan, part) in
-            [(kind.scan, address.topology), (kind.measure_payloads, address.payload)]
-        {
-            // SAFETY: it is that part of an object of this kind, which outlives the tracer. The
-            // tracer's access is shared.
-            scan.inspect(|scan| unsafe { scan(&[part], &mut tracer) });
-        }
+        // SAFETY: the object is of this kind and outlives the tracer, whose access is shared.
+        unsafe { kind.measure(address, &mut tracer) };
         tracer.take_buffer_bytes()
     }
 

@@ -151,7 +151,7 @@ impl<'a> Batch<'a> {
         const BITS: usize = usize::BITS as usize;
         let (kind, cards, shift) = (page.format.kind, page.cards(), page.card_shift());
         let mut next = page.first_card_word.swap(usize::MAX, Relaxed);
-        let is_marked = page.occupied()[0].get() & !page.white()[0].get() != 0;
+        let is_marked = page.marked_in(0) != 0;
         let Some(scan) = kind.scan_elements.filter(|_| is_marked) else { return };
         if page.unscanned()[0].replace(!1) & 1 == 1 {
             cards.iter().for_each(|word| word.store(usize::MAX, Relaxed));

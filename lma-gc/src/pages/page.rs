@@ -286,6 +286,12 @@ impl PageRef {
         !self.occupied()[word].get() & lowest(self.capacity - word * WORD)
     }
 
+    /// The marked objects among those of one bitmap word.
+    #[inline(always)]
+    pub fn marked_in(self, word: usize) -> u64 {
+        self.occupied()[word].get() & !self.white()[word].get()
+    }
+
     /// Makes free `slots` of one bitmap word occupied and white.
     #[inline]
     pub fn occupy(self, word: usize, slots: u64) {

@@ -105,6 +105,23 @@ pub(crate) struct Kind {
     pub element_size: usize,
 }
 
+impl Kind {
+    /// Scans both columns of one object, for the sake of its buffers.
+    ///
+    /// # Safety
+    ///
+    /// An object of this kind must lie there, for which the conditions of `Trace::scan` hold.
+    #[inline]
+    pub unsafe fn measure(&self, address: Address, tracer: &mut Tracer<'_>) {
+        for (scan, part) in
+            [(self.scan, address.topology), (self.measure_payloads, address.payload)]
+        {
+            // SAFETY: the caller's promise, for that part of the object.
+            scan.inspect(|scan| unsafe { scan(&[part], tracer) });
+        }
+    }
+}
+
 /// A type that objects really have.
 pub(crate) trait Stored: Object {
     const KIND: &'static Kind;
