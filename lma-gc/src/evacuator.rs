@@ -170,7 +170,7 @@ impl Evacuator<'_> {
 }
 
 fn is_movable(page: PageRef) -> bool {
-    page.format.kind.relocatable && !page.pinned.get() && !page.lent.get()
+    page.format.kind.is_relocatable() && !page.pinned.get() && !page.lent.get()
 }
 
 fn is_hot(page: PageRef) -> bool {

@@ -34,6 +34,7 @@
 //! | `std` (default) | `alloc`, `mmap`, `SharedHeap`, parallel marking, heap snapshots, and `Managed` for the types of `std` |
 //! | `alloc` | `Managed` for the types of `alloc`, the verifier, `why_alive`, the census, Graphviz, the stress setting, listings and C headers |
 //! | `mmap` | The region port that maps memory from the system, on Unix |
+//! | `capi` | The C interface, and the `capi` module for a heap that Rust shares with C |
 //! | `futex` | `SharedHeap` without `std`, on Linux |
 //! | `tracing` | A `tracing` event for each collection |
 //! | `smallvec`, `indexmap`, `hashbrown` | `Managed` for those crates' containers |
@@ -82,6 +83,9 @@ mod heap;
 
 #[cfg(feature = "threads")]
 mod shared;
+
+#[cfg(feature = "capi")]
+pub mod capi;
 
 #[cfg(feature = "alloc")]
 pub use collector::{Verified, Violation};

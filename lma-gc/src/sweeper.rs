@@ -59,11 +59,11 @@ pub(crate) unsafe fn sweep(page: PageRef, pool: &mut Pool, directory: &Directory
 unsafe fn measure_payloads(page: PageRef) -> usize {
     let Some(measure) = page.format.kind.measure_payloads else { return 0 };
     page.payload_buffers.get().unwrap_or_else(|| {
-        let mut tracer = Tracer::measuring();
+        let (mut tracer, ty) = (Tracer::measuring(), page.format.slot_type());
         for (word, occupied) in page.occupied().iter().enumerate() {
             for bit in ones(occupied.get()) {
                 // SAFETY: the caller's promise, and the tracer's access is shared.
-                unsafe { measure(&[page.address(word * WORD + bit).payload], &mut tracer) };
+                unsafe { measure(&[page.address(word * WORD + bit).payload], &mut tracer, ty) };
             }
         }
         let bytes = tracer.take_buffer_bytes();

@@ -4,8 +4,10 @@ use alloc::collections::BTreeSet;
 use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
+use core::any::TypeId;
+use core::num::{Saturating, Wrapping};
 
-use crate::{Descriptor, Holding, Link, Reference, Sequence, Shape};
+use crate::{Descriptor, Holding, Link, Reference, Scalar, Sequence, Shape};
 
 /// What one type is to another that mentions it.
 #[derive(Clone, Copy)]
@@ -139,7 +141,43 @@ pub(crate) fn holds_references(ty: &'static Descriptor) -> bool {
     reach(&[ty], held).any(|ty| matches!(ty.shape, Shape::Reference(_) | Shape::Custom(_)))
 }
 
+/// Whether any bits are a valid `ty`, a scalar. Its shape does not tell `NonZero` or `NonNull` from
+/// what they wrap.
+fn takes_any_bits(ty: &Descriptor, scalar: Scalar) -> bool {
+    macro_rules! ids {
+        ($($ty:ty),*) => {
+            [$(TypeId::of::<$ty>(), TypeId::of::<Wrapping<$ty>>(), TypeId::of::<Saturating<$ty>>()),*]
+        };
+    }
+    match scalar {
+        Scalar::Bool | Scalar::Char => false,
+        Scalar::Float => true,
+        Scalar::Pointer => (ty.name)().starts_with('*'),
+        Scalar::Signed => ids!(i8, i16, i32, i64, i128, isize).contains(&ty.id),
+        Scalar::Unsigned => ids!(u8, u16, u32, u64, u128, usize).contains(&ty.id),
+    }
+}
+
 impl Descriptor {
+    /// This type and every type that it holds or refers to, once each.
+    #[doc(hidden)]
+    pub fn related(&'static self) -> impl Iterator<Item = &'static Self> {
+        reach(&[self], linked)
+    }
+
+    /// Whether every bit pattern is a valid value, or for a slice a valid element.
+    #[doc(hidden)]
+    pub fn takes_any_bits(&'static self) -> bool {
+        // The bytes of a `str` must be UTF-8.
+        self.id != TypeId::of::<str>()
+            && reach(&[self], inline).all(|ty| match ty.shape {
+                Shape::Scalar(scalar) => takes_any_bits(ty, scalar),
+                Shape::Reference(reference) => reference.nullable,
+                Shape::Struct(_) | Shape::Array { .. } | Shape::Slice { .. } => true,
+                Shape::Opaque | Shape::Enum(_) | Shape::Sequence(_) | Shape::Custom(_) => false,
+            })
+    }
+
     /// Whether a heap may move objects of this type: nothing in its own bytes is `stable`. A
     /// container that keeps stable parts in its own bytes is stable itself.
     pub fn is_relocatable(&'static self) -> bool {

@@ -68,19 +68,19 @@ impl Census {
 ///
 /// Nobody else may be using the page's objects.
 unsafe fn measure(page: PageRef, part: usize, tracer: &mut Tracer<'_>) -> Option<usize> {
-    let kind = page.format.kind;
+    let (kind, ty) = (page.format.kind, page.format.slot_type());
     let scan = kind.scan.filter(|_| kind.owns_buffers)?;
     let marked = |word: usize| (word < page.words()).then(|| page.marked_in(word));
     if let Some(scan) = kind.scan_elements.filter(|_| part < page.cards().len()) {
         marked(0).filter(|&slice| slice != 0)?;
         let len = (usize::BITS as usize) << page.card_shift();
         // SAFETY: the page holds a marked slice, and the scanner keeps within its length.
-        unsafe { scan(page.address(0).topology, part * len..(part + 1) * len, tracer) };
+        unsafe { scan(page.address(0).topology, part * len..(part + 1) * len, tracer, ty) };
         return Some(len * kind.element_size);
     }
     for bit in ones(marked(part)?) {
         // SAFETY: a marked slot holds an object of the page's kind.
-        unsafe { scan(&[page.address(part * WORD + bit).topology], tracer) };
+        unsafe { scan(&[page.address(part * WORD + bit).topology], tracer, ty) };
     }
     Some(WORD * page.format.strides.topology)
 }

@@ -150,7 +150,14 @@ impl<'a> Pause<'a> {
         state.events.abandoned_collections += 1;
         let (heap_bytes, is_sliced) = (state.usage(), marking.resumed);
         let State { roots, loans, finalizers, .. } = state;
-        let extra = |tracer: &mut Tracer<'_>| mutators(&mut |mutator| mutator.roots.trace(tracer));
+        let extra = |tracer: &mut Tracer<'_>| {
+            mutators(&mut |mutator| mutator.roots.trace(tracer));
+            #[cfg(feature = "capi")]
+            // SAFETY: the world is stopped.
+            unsafe {
+                state.foreign.each(|root| tracer.edge(root))
+            };
+        };
         let roots = Roots { roots, loans, finalizers, extra: &extra };
         // SAFETY: no allocator has a run, no page is doomed or unswept, and the world is stopped.
         let outcome = unsafe {

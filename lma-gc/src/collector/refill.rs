@@ -79,7 +79,7 @@ impl Collector {
         for slot in slots.filter(|&slot| matches!(run.page.occupant(slot), Some((_, Life::Live)))) {
             // SAFETY: the stamp shows a live object of this kind, and the tracer's access is
             // shared.
-            unsafe { format.kind.measure(run.page.address(slot), &mut tracer) };
+            unsafe { format.slot_type().measure(run.page.address(slot), &mut tracer) };
         }
         let growth = tracer.take_buffer_bytes().saturating_sub(run.born_with);
         if growth > 0 {

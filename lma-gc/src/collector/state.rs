@@ -30,6 +30,8 @@ pub(crate) struct State {
     pub roots: Anchors<RawHandle>,
     pub loans: Anchors<Lent>,
     pub finalizers: Finalizers,
+    #[cfg(feature = "capi")]
+    pub foreign: crate::roots::Foreign,
     pub pool: Pool,
     pub(super) phase: Phase,
     #[cfg(feature = "alloc")]
@@ -60,6 +62,8 @@ impl State {
             loans: Anchors::new(heap_id),
             pacer: Pacer::new(config, memory.room()),
             finalizers: Finalizers::new(),
+            #[cfg(feature = "capi")]
+            foreign: Default::default(),
             phase: Phase::Idle,
             #[cfg(feature = "alloc")]
             hook: None,
@@ -153,13 +157,16 @@ impl State {
     pub(super) fn stats(&self, unused: Tally) -> Stats {
         let (mut live, memory) = (self.occupied, &self.pool.memory);
         live -= unused;
+        let roots = self.roots.len();
+        #[cfg(feature = "capi")]
+        let roots = roots + self.foreign.len();
         Stats {
             live_objects: live.objects,
             object_bytes: live.bytes,
             metadata_bytes: memory.held() - memory.spare() - self.pool.slot_bytes(),
             reserve_bytes: memory.spare() + self.pool.slot_bytes() - live.bytes,
             buffer_bytes: self.buffer_bytes,
-            roots: self.roots.len(),
+            roots,
             loans: self.loans.len(),
             watching_finalizers: self.finalizers.watching().len(),
             queued_finalizers: self.finalizers.queue().len(),

@@ -161,6 +161,8 @@ impl Verifier<'_> {
             .chain(directory.blocks())
             .chain(state.pool.internals().0)
             .chain(state.finalizers.block());
+        #[cfg(feature = "capi")]
+        let tables = tables.chain(state.foreign.blocks());
         let blocks = tables.chain(PageRef::all(directory).map(|page| page.block));
         let span = |block: Block| block.start.addr().get()..block.start.addr().get() + block.len;
         let mut blocks: Vec<_> = blocks.map(span).collect();
@@ -196,6 +198,11 @@ impl Verifier<'_> {
     fn retrace(&self) -> Result<usize, Violation> {
         let Self { directory, state, .. } = *self;
         let mut pending: Vec<_> = state.roots.values().collect();
+        #[cfg(feature = "capi")]
+        // SAFETY: nobody is using the heap.
+        unsafe {
+            state.foreign.each_live(directory, |root| pending.push(root))
+        };
         for lent in state.loans.values() {
             let address =
                 Found::live(lent.gc.raw(), directory).map(|found| found.address().topology);
@@ -295,7 +302,7 @@ fn targets(
     let Node { handle, found } = holder;
     let (mut targets, mut fault) = (Vec::new(), None);
     // An error means only that the rest of the object cannot be read.
-    let _ = walk.edges(holder, |Edge { target, hold }, slot| {
+    let _ = walk.edges(holder, |Edge { target, hold }, field| {
         let key = hold.key();
         if hold == Hold::Weak || key.is_some_and(|key| Found::live(key, directory).is_none()) {
             return;
@@ -303,17 +310,15 @@ fn targets(
         // Only the dead may point to the dead.
         let object = Found::of(target, directory)
             .filter(|object| object.life == Life::Live || object.life == found.life);
-        let expected = slot.reference.and_then(|reference| reference.target).map(|link| link());
-        let problem = match (object.map(|object| object.page.format.kind.descriptor), expected) {
+        let problem = match (object.map(|object| object.page.format.kind), field.expected) {
             (None, _) => format!("a stale handle: {}", Fate(directory.obituaries.freed_at(target))),
-            (Some(actual), Some(expected)) if actual.id != expected.id => {
-                format!("a handle to a `{}` in place of a `{}`", (actual.name)(), (expected.name)())
+            (Some(actual), Some(expected)) if actual.identity() != expected.identity => {
+                format!("a handle to a `{}` in place of a `{}`", actual.name(), expected.name)
             }
             _ => return targets.push((target, key)),
         };
-        let (name, path) = (holder.type_name(), slot.path());
         fault.get_or_insert_with(|| {
-            format!("`self{path}` of the `{name}` {handle} holds {problem}")
+            format!("`self{}` of the `{}` {handle} holds {problem}", field.path, holder.type_name())
         });
     });
     fault.map_or(Ok(targets), |fault| Err(Violation(fault)))

@@ -124,7 +124,7 @@ pub struct Strides {
 /// A quick witness of a type. Equal tokens prove that two types are one; unequal ones prove
 /// nothing.
 #[derive(Clone, Copy)]
-pub(crate) struct Token(fn() -> TypeId);
+pub(crate) struct Token(*const ());
 
 impl Token {
     /// That of no object.
@@ -137,12 +137,18 @@ impl Token {
         fn identify<T: ?Sized + 'static>() -> TypeId {
             TypeId::of::<T>()
         }
-        Self(identify::<T>)
+        Self(identify::<T> as *const ())
+    }
+
+    /// That of a type which C has described, given the record that lasts as long as its objects.
+    #[cfg(feature = "capi")]
+    pub fn of_record<T>(record: NonNull<T>) -> Self {
+        Self(record.as_ptr().cast_const().cast())
     }
 
     #[inline(always)]
     pub fn proves(self, other: Self) -> bool {
-        core::ptr::fn_addr_eq(self.0, other.0)
+        self.0 == other.0
     }
 }
 

@@ -3,7 +3,6 @@
 use core::any::type_name;
 use core::ops::{Bound, Index, IndexMut, RangeBounds};
 use core::ptr;
-use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Exclusive, Heap, Sharing};
 use crate::directory::{Address, Directory, Entry, Life, Token};
@@ -169,10 +168,7 @@ impl<S: Sharing> Heap<S> {
     #[inline(never)]
     fn locate_slowly<T: Object + ?Sized>(&self, gc: Gc<T>, intent: Intent) -> Option<Address> {
         let Found { page, position, life } = Found::of(gc.raw(), &self.collector().directory)?;
-        if page.packed {
-            // A count that threads lose now and then is cheaper than an exact one.
-            page.lookups.store(page.lookups.load(Relaxed).saturating_add(1), Relaxed);
-        }
+        page.count_lookup();
         let is_open =
             life == Life::Live || (life == Life::Finalizing && intent == Intent::Finalize);
         // SAFETY: an object of that type lies at that position.
@@ -369,7 +365,7 @@ impl From<Refusal<'_>> for Error {
             Some(Found { life: Life::Unborn, .. }) => Self::Unborn { type_name },
             Some(Found { life: Life::Finalizing, .. }) => Self::Finalizing { type_name },
             Some(Found { page, .. }) => {
-                Self::WrongType { expected: type_name, found: (page.format.kind.descriptor.name)() }
+                Self::WrongType { expected: type_name, found: page.format.kind.name() }
             }
         }
     }

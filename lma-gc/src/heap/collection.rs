@@ -190,7 +190,7 @@ impl<S: Sharing> Heap<S> {
 
 /// A collection that was abandoned or postponed has ended too, so that a loop over the call ends.
 #[cfg(feature = "std")]
-fn ends_a_collection(served: Served) -> bool {
+pub(crate) fn ends_a_collection(served: Served) -> bool {
     !matches!(served, Ok(Some(crate::Collection { kind: crate::CollectionKind::Slice, .. })))
 }
 

@@ -171,6 +171,12 @@ impl<S: Sharing> Heap<S> {
             let mut origins = Origins::default();
             collector.update(|state| {
                 origins.add(Origin::Root, state.roots.values());
+                #[cfg(feature = "capi")]
+                // SAFETY: the world is stopped.
+                unsafe {
+                    let add = |root| origins.add(Origin::Root, core::iter::once(root));
+                    state.foreign.each_live(&collector.directory, add);
+                }
                 origins.add(Origin::Loan, state.loans.values().map(|lent| lent.gc.raw()));
                 origins.add(
                     Origin::Finalizer,

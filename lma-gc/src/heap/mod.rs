@@ -13,6 +13,8 @@ use core::fmt;
 
 #[cfg(feature = "threads")]
 pub(crate) use self::collection::Extra;
+#[cfg(feature = "capi")]
+pub(crate) use self::collection::ends_a_collection;
 pub(crate) use self::sharing::Home;
 #[cfg(feature = "threads")]
 pub(crate) use self::sharing::{Door, Fits, Roots};
@@ -107,7 +109,7 @@ impl<S: Sharing> Heap<S> {
     }
 
     #[inline(always)]
-    fn collector(&self) -> &Collector {
+    pub(crate) fn collector(&self) -> &Collector {
         self.home.collector()
     }
 

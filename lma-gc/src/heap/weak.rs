@@ -66,6 +66,15 @@ impl<S: Sharing> Heap<S> {
     {
         let gc = self.own(handle)?;
         self.locate(gc, Intent::Identify)?;
+        self.watch(gc, finalizer)
+    }
+
+    /// Adds a finalizer, which must fit in this kind of heap, to a live object.
+    pub(crate) fn watch<T: ?Sized>(
+        &self,
+        gc: Gc<T>,
+        finalizer: impl FnOnce(Finalizing<'_, S>, Gc<T>) + 'static,
+    ) -> Result<(), Error> {
         let finalizer = Finalizer::new(gc.raw(), move |heap: *const (), target: RawHandle| {
             // SAFETY: `run_finalizers` passes itself, and all the doors to one collector are of one
             // kind.

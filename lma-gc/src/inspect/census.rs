@@ -54,7 +54,7 @@ impl Census {
         let mut counts = BTreeMap::new();
         for node in walk.nodes() {
             let count =
-                counts.entry(node.type_id()).or_insert_with(|| TypeCount::none(node.type_name()));
+                counts.entry(node.identity()).or_insert_with(|| TypeCount::none(node.type_name()));
             count.add(1, node.slot_bytes(), walk.buffer_bytes(node));
         }
         let mut types: Vec<_> = counts.into_values().collect();

@@ -33,7 +33,7 @@ pub(crate) fn graphviz(walk: &Walk<'_>, origins: &Origins) -> Result<String, Err
         let style = if node.found.life == Life::Live { "" } else { ", color=gray" };
         drawing.text += &format!("  \"{name}\" [label=\"{label}\"{style}];\n");
         // What cannot be read is left out.
-        let _ = walk.edges(node, |edge, slot| drawing.edge(&name, edge, &slot.path()));
+        let _ = walk.edges(node, |edge, field| drawing.edge(&name, edge, field.path));
     }
     if drawing.edges > MAX_GRAPHVIZ_EDGES { Err(TOO_LARGE) } else { Ok(drawing.text + "}\n") }
 }

@@ -200,9 +200,9 @@ impl<'a> Search<'a> {
         let mut field = None;
         if let Some(holder) = holder {
             // The search has read this far before.
-            let _ = self.walk.edges(holder, |other, slot| {
+            let _ = self.walk.edges(holder, |other, place| {
                 if other == edge {
-                    field.get_or_insert_with(|| slot.path().to_string());
+                    field.get_or_insert_with(|| place.path.to_string());
                 }
             });
         }

@@ -2,8 +2,8 @@
 
 use alloc::format;
 use alloc::string::String;
-use core::any::TypeId;
 use core::cell::RefCell;
+use core::fmt::Display;
 
 use lma_layout::oracle::{ScanError, Scanner, Slot, short_name};
 use lma_layout::{Access, Descriptor, SlotKind};
@@ -11,6 +11,7 @@ use lma_layout::{Access, Descriptor, SlotKind};
 use crate::directory::{Directory, Life};
 use crate::gc::RawHandle;
 use crate::pages::{Found, PageRef};
+use crate::types::Identity;
 use crate::{Object, Tracer, Unsplit};
 
 /// How many characters of a string are shown.
@@ -24,16 +25,12 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    fn descriptor(self) -> &'static Descriptor {
-        self.found.page.format.kind.descriptor
-    }
-
-    pub fn type_id(self) -> TypeId {
-        self.descriptor().id
+    pub fn identity(self) -> Identity {
+        self.found.page.format.kind.identity()
     }
 
     pub fn type_name(self) -> &'static str {
-        (self.descriptor().name)()
+        self.found.page.format.kind.name()
     }
 
     pub fn is_text(self) -> bool {
@@ -65,6 +62,25 @@ impl Hold {
 pub(crate) struct Edge {
     pub target: RawHandle,
     pub hold: Hold,
+}
+
+/// Where in its holder an edge starts.
+pub(crate) struct Field<'a> {
+    pub path: &'a dyn Display,
+    /// The type that its target must have, if there is one.
+    pub expected: Option<Expected<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Expected<'a> {
+    pub identity: Identity,
+    pub name: &'a str,
+}
+
+impl Expected<'_> {
+    fn of(ty: &Descriptor) -> Self {
+        Self { identity: (ty.id, 0), name: (ty.name)() }
+    }
 }
 
 /// Reads the objects of a heap. Its methods take only nodes of that heap.
@@ -105,8 +121,26 @@ impl<'a> Walk<'a> {
     pub fn edges(
         &self,
         holder: Node,
-        mut visit: impl FnMut(Edge, Slot<'_>),
+        mut visit: impl FnMut(Edge, Field<'_>),
     ) -> Result<(), ScanError> {
+        let (format, topology) = (&holder.found.page.format, holder.found.address().topology);
+        #[cfg(feature = "capi")]
+        if let Some(schema) = format.kind.schema() {
+            let mut each = |run: &crate::types::Run, offset: usize| {
+                // SAFETY: a slot lies there.
+                let target = unsafe { topology.add(offset).cast::<RawHandle>().read() };
+                let hold = if run.is_weak() { Hold::Weak } else { Hold::Strong };
+                let expected =
+                    run.target().map(|ty| Expected { identity: ty.identity, name: ty.name });
+                if target.0 != 0 {
+                    let path = &format_args!(".{}@{offset}", run.name);
+                    visit(Edge { target, hold }, Field { path, expected });
+                }
+            };
+            // SAFETY: the stamp shows an object of this type, and nobody else is using it.
+            unsafe { schema.each_slot(topology, format.strides.topology, &mut each) };
+            return Ok(());
+        }
         let mut each = |slot: Slot<'_>| {
             let hold = match (slot.reference.map(|reference| reference.kind), slot.key) {
                 (Some(SlotKind::Weak), _) => Hold::Weak,
@@ -117,22 +151,24 @@ impl<'a> Walk<'a> {
                 }
                 _ => Hold::Strong,
             };
-            visit(Edge { target: RawHandle(slot.bits), hold }, slot);
+            let target = slot.reference.and_then(|reference| reference.target);
+            let field = Field { path: &slot.path(), expected: target.map(|ty| Expected::of(ty())) };
+            visit(Edge { target: RawHandle(slot.bits), hold }, field);
         };
-        let (ty, topology) = (holder.descriptor(), holder.found.address().topology.as_ptr());
+        let (ty, topology) = (format.kind.descriptor, topology.as_ptr());
         // SAFETY: the stamp shows an object of this type, and nobody else is using it.
         unsafe { self.scanner.borrow_mut().scan_object(ty, topology, Access::Exclusive, &mut each) }
     }
 
     /// What an object owns outside the heap, as its scanner reports it.
     pub fn buffer_bytes(&self, node: Node) -> usize {
-        let (kind, address) = (node.found.page.format.kind, node.found.address());
-        if !kind.owns_buffers {
+        let (ty, address) = (node.found.page.format.slot_type(), node.found.address());
+        if !ty.kind.owns_buffers {
             return 0;
         }
         let mut tracer = Tracer::measuring();
         // SAFETY: the object is of this kind and outlives the tracer, whose access is shared.
-        unsafe { kind.measure(address, &mut tracer) };
+        unsafe { ty.measure(address, &mut tracer) };
         tracer.take_buffer_bytes()
     }
 

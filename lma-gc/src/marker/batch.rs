@@ -1,7 +1,7 @@
 //! Takes pending objects from pages to their scanner.
 
 use core::mem::{self, MaybeUninit};
-use core::ptr::{self, NonNull};
+use core::ptr::NonNull;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::Worklist;
@@ -10,7 +10,7 @@ use crate::Tracer;
 use crate::bits::{WORD, ones};
 use crate::directory::{Directory, Entry};
 use crate::pages::PageRef;
-use crate::types::Kind;
+use crate::types::{Kind, SlotType};
 
 /// A batch is scanned once it has this many objects: enough to hide the latency of memory.
 const BATCH: usize = 64;
@@ -24,7 +24,7 @@ const LINKS_AT_ONCE: usize = 256;
 /// Objects of one kind, on their way into the cache.
 pub(super) struct Batch<'a> {
     worklist: &'a Worklist,
-    kind: Option<&'static Kind>,
+    ty: Option<SlotType>,
     len: usize,
     parts: [MaybeUninit<NonNull<u8>>; BATCH + WORD],
     /// The page of each bitmap word that has given the batch some of its objects.
@@ -38,7 +38,7 @@ impl<'a> Batch<'a> {
     pub fn new(worklist: &'a Worklist) -> Self {
         Self {
             worklist,
-            kind: None,
+            ty: None,
             len: 0,
             parts: [MaybeUninit::uninit(); _],
             sources: [MaybeUninit::uninit(); _],
@@ -54,18 +54,18 @@ impl<'a> Batch<'a> {
     /// The conditions of `Trace::scan` must hold for every marked object.
     #[inline(always)]
     pub unsafe fn gather(&mut self, page: PageRef, words: u64, tracer: &mut Tracer<'_>) {
-        let (kind, stride, first) =
-            (page.format.kind, page.format.strides.topology, page.address(0).topology);
+        let (ty @ SlotType { kind, stride }, first) =
+            (page.format.slot_type(), page.address(0).topology);
         if kind.scan_elements.is_some() && !page.cards().is_empty() {
             // SAFETY: the caller's promise.
             return unsafe { self.scan_cards(page, tracer) };
         }
         let (white, unscanned, occupied) = (page.white(), page.unscanned(), page.occupied());
         for word in ones(words) {
-            if self.len >= BATCH || !self.kind.is_some_and(|other| ptr::eq(kind, other)) {
+            if self.len >= BATCH || self.ty != Some(ty) {
                 // SAFETY: the caller's promise.
                 unsafe { self.scan(tracer) };
-                self.kind = Some(kind);
+                self.ty = Some(ty);
             }
             let pending = unscanned[word].get() & occupied[word].get() & !white[word].get();
             if pending == 0 {
@@ -94,15 +94,15 @@ impl<'a> Batch<'a> {
     /// As for [`gather`](Self::gather).
     #[inline]
     pub unsafe fn scan(&mut self, tracer: &mut Tracer<'_>) {
-        let Some((kind, scan)) = self.kind.and_then(|kind| Some((kind, kind.scan?))) else {
+        let Some((ty, scan)) = self.ty.and_then(|ty| Some((ty, ty.kind.scan?))) else {
             return;
         };
         // SAFETY: that many have been written, and the parts are marked objects of that kind.
         let sources = unsafe {
-            scan(self.parts[..mem::take(&mut self.len)].assume_init_ref(), tracer);
+            scan(self.parts[..mem::take(&mut self.len)].assume_init_ref(), tracer, ty);
             self.sources[..mem::take(&mut self.sources_len)].assume_init_ref()
         };
-        watch_if_need_be(sources, kind, self.worklist, tracer);
+        watch_if_need_be(sources, ty.kind, self.worklist, tracer);
     }
 
     /// Follows a chain for as long as each object leads to one more, up to a limit. A list would
@@ -132,7 +132,7 @@ impl<'a> Batch<'a> {
             let kind = page.format.kind;
             // SAFETY: the object is marked and of that kind, and only one with a scanner is
             // claimed.
-            unsafe { kind.scan.unwrap_unchecked()(&[part], tracer) };
+            unsafe { kind.scan.unwrap_unchecked()(&[part], tracer, page.format.slot_type()) };
             self.scanned_bytes += page.format.strides.topology;
             watch_if_need_be(&[page], kind, self.worklist, tracer);
             if self.worklist.len() > 0 {
@@ -157,7 +157,7 @@ impl<'a> Batch<'a> {
             cards.iter().for_each(|word| word.store(usize::MAX, Relaxed));
             next = 0;
         }
-        let (slice, mut scanned) = (page.address(0).topology, 0);
+        let (slice, ty, mut scanned) = (page.address(0).topology, page.format.slot_type(), 0);
         while next < cards.len() && scanned < CARDS_AT_ONCE {
             let mut dirty = cards[next].load(Relaxed);
             cards[next].store(0, Relaxed);
@@ -167,7 +167,7 @@ impl<'a> Batch<'a> {
                 dirty &= !((usize::MAX >> (BITS - len)) << start);
                 let first = next * BITS + start;
                 // SAFETY: the slice is marked, and the caller vouches for such objects.
-                unsafe { scan(slice, first << shift..(first + len) << shift, tracer) };
+                unsafe { scan(slice, first << shift..(first + len) << shift, tracer, ty) };
                 scanned += len;
             }
             next += 1;

@@ -60,7 +60,7 @@ impl Geometry {
     }
 
     pub(super) fn column_align(&self, column: Column) -> usize {
-        self.format.kind.descriptor.column(column).align().max(ALIGN)
+        self.format.kind.align(column).max(ALIGN)
     }
 
     /// The size of a block with room for the page, wherever it starts.

@@ -1,6 +1,8 @@
 //! From a handle to its object by way of the page's header. It is slower than the directory's own
 //! check, and knows every state that a page and a slot can be in.
 
+use core::sync::atomic::Ordering::Relaxed;
+
 use super::PageRef;
 use crate::bits::WORD;
 use crate::directory::{Address, Directory, Life};
@@ -47,6 +49,15 @@ impl Found {
 }
 
 impl PageRef {
+    /// Notes that the program has looked an object of it up the slow way.
+    #[inline]
+    pub fn count_lookup(self) {
+        if self.packed {
+            // A count that threads lose now and then is cheaper than an exact one.
+            self.lookups.store(self.lookups.load(Relaxed).saturating_add(1), Relaxed);
+        }
+    }
+
     /// The objects of the page that are live or finalizing.
     pub fn objects(self, directory: &Directory) -> impl Iterator<Item = (RawHandle, Found)> {
         let unswept = directory.is_unswept(self.number.get() as usize);

@@ -50,6 +50,9 @@ pub(crate) struct Page {
     /// Whether any thread may scan its objects. Parallel marking sets this before it looks.
     #[cfg(feature = "std")]
     pub scans_anywhere: Cell<bool>,
+    /// The type that C knows its objects by, once C has asked.
+    #[cfg(feature = "capi")]
+    pub schema: core::sync::atomic::AtomicPtr<crate::types::Schema>,
     /// The link of the [`PageList`] that the page is on.
     next: Cell<Option<PageRef>>,
     /// Its places in the marker's sets of pages to scan again.
@@ -126,6 +129,8 @@ impl PageRef {
                 stays_plain: Cell::new(false),
                 #[cfg(feature = "std")]
                 scans_anywhere: Cell::new(false),
+                #[cfg(feature = "capi")]
+                schema: format.kind.schema.map_or(core::ptr::null_mut(), NonNull::as_ptr).into(),
                 next: Cell::new(None),
                 watched: Default::default(),
                 next_queued: Cell::new(None),

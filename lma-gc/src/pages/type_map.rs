@@ -35,7 +35,7 @@ pub(super) trait Vacant: Copy + 'static {
     const VACANT: Self;
 }
 
-const VACANT: Key = Key { type_id: TypeId::of::<Key>(), class: 1 };
+const VACANT: Key = Key { type_id: TypeId::of::<Key>(), number: 0, class: 1 };
 
 /// A `TypeId` is a hash already.
 struct Identity(u64);
@@ -60,7 +60,7 @@ impl Hasher for Identity {
 fn hash(key: Key) -> usize {
     let mut hasher = Identity(u64::from(key.class).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40);
     key.type_id.hash(&mut hasher);
-    hasher.finish() as u16 as usize
+    (hasher.finish() as u32 ^ key.number) as u16 as usize
 }
 
 impl<V: Vacant, const FRONT: usize> TypeMap<V, FRONT> {

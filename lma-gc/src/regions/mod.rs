@@ -1,5 +1,7 @@
 //! Raw memory: the port that supplies regions, and the blocks that are cut from them.
 
+#[cfg(feature = "capi")]
+mod arena;
 mod buffer;
 #[cfg(feature = "alloc")]
 mod global;
@@ -13,6 +15,8 @@ mod table;
 use core::alloc::Layout;
 use core::ptr::NonNull;
 
+#[cfg(feature = "capi")]
+pub(crate) use arena::Arena;
 pub use buffer::BufferPort;
 #[cfg(feature = "alloc")]
 pub use global::GlobalAllocPort;

@@ -118,6 +118,12 @@ impl SharedHeap {
         Seat::take(self).map(Heap::at)
     }
 
+    /// The collector, if nothing else owns the heap. No thread is using it then.
+    #[cfg(feature = "capi")]
+    pub(crate) fn unattended(&self) -> Option<&Collector> {
+        (self.core().owners.load(Ordering::Acquire) == 1).then_some(&self.core().collector)
+    }
+
     #[inline(always)]
     fn core(&self) -> &Core {
         // SAFETY: we are one of its owners.
@@ -222,6 +228,18 @@ impl Heap<Shared> {
         roots: &(impl Trace + Sync + ?Sized),
         wait: impl FnOnce() -> R,
     ) -> R {
-        self.home.step_out(Participant::new(&self.allocator, &Extra(roots)), wait)
+        struct StepIn<'a>(&'a Seat);
+
+        impl Drop for StepIn<'_> {
+            fn drop(&mut self) {
+                self.0.step_in();
+            }
+        }
+
+        let roots = Extra(roots);
+        // SAFETY: `&mut self` rules out vacancies and borrows, and the guard goes before the roots.
+        unsafe { self.home.step_out(Participant::new(&self.allocator, &roots)) };
+        let _step_in = StepIn(&self.home);
+        wait()
     }
 }

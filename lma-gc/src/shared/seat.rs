@@ -108,28 +108,23 @@ impl Seat {
         Offer(self.record())
     }
 
-    /// Runs `action` in the foreign-safe state. The caller must hold no vacancy or borrow of an
-    /// object.
-    pub(super) fn step_out<R>(&self, me: Participant<'_>, action: impl FnOnce() -> R) -> R {
-        struct StepIn<'a>(&'a Seat);
-
-        impl Drop for StepIn<'_> {
-            fn drop(&mut self) {
-                let (handshake, running) =
-                    (&self.0.heap.core().handshake, &self.0.record().running);
-                // A pause that waits for the twin would never end.
-                if self.0.twin_runs() {
-                    handshake.enter_again(running)
-                } else {
-                    handshake.enter(running)
-                }
-            }
-        }
-
-        let _offer = self.offer(me);
+    /// Becomes foreign-safe.
+    ///
+    /// # Safety
+    ///
+    /// The thread must hold no vacancy or borrow of an object. It must call `step_in` before it
+    /// uses the heap again, and before what `me` borrows has gone.
+    pub unsafe fn step_out(&self, me: Participant<'_>) {
+        mem::forget(self.offer(me));
         self.heap.core().handshake.leave(&self.record().running);
-        let _step_in = StepIn(self);
-        action()
+    }
+
+    /// Runs again, after `step_out`.
+    pub fn step_in(&self) {
+        let _offer = Offer(self.record());
+        let (handshake, running) = (&self.heap.core().handshake, &self.record().running);
+        // A pause that waits for the twin would never end.
+        if self.twin_runs() { handshake.enter_again(running) } else { handshake.enter(running) }
     }
 }
 

@@ -107,6 +107,10 @@ mod leaves;
 mod object;
 mod pointers;
 mod record;
+#[cfg(feature = "capi")]
+mod schema;
+#[cfg(feature = "capi")]
+mod slots;
 mod storage;
 mod weak;
 #[cfg(feature = "std")]
@@ -118,9 +122,13 @@ pub use adapters::{Skipped, Traced};
 #[cfg(target_has_atomic = "64")]
 pub use atomic::AtomicGc;
 pub use contents::Contents;
-pub(crate) use object::{Kind, Stored};
+pub(crate) use object::{Identity, Kind, SlotType, Stored};
 pub use object::{Object, Unsplit};
 pub use record::{FieldVisitor, Fields, FieldsMut, RawView, RawViewMut, Record, View, ViewMut};
+#[cfg(feature = "capi")]
+pub(crate) use schema::{Rights, Schema, Shortcuts};
+#[cfg(feature = "capi")]
+pub(crate) use slots::{Hold as SlotHold, Run, Slots, Tag, Variant};
 pub use storage::{Split, Storage, Whole};
 pub use weak::{Ephemeron, Weak};
 #[cfg(feature = "std")]

@@ -79,9 +79,9 @@ pub unsafe trait Unsplit: Object {
     fn value_at(topology: NonNull<u8>, len: usize) -> *mut Self;
 }
 
-type Scan = unsafe fn(&[NonNull<u8>], &mut Tracer<'_>);
+type Scan = unsafe fn(&[NonNull<u8>], &mut Tracer<'_>, SlotType);
 
-type ScanElements = unsafe fn(NonNull<u8>, Range<usize>, &mut Tracer<'_>);
+type ScanElements = unsafe fn(NonNull<u8>, Range<usize>, &mut Tracer<'_>, SlotType);
 
 /// The type of an object, with the type erased: what a page needs in order to look after it.
 pub(crate) struct Kind {
@@ -103,21 +103,84 @@ pub(crate) struct Kind {
     /// For a slice that may hold handles: scans those of its elements that are in a range.
     pub scan_elements: Option<ScanElements>,
     pub element_size: usize,
+    /// All about a type that C has described. Its descriptor is only a stand-in.
+    #[cfg(feature = "capi")]
+    pub schema: Option<NonNull<super::Schema>>,
 }
 
+/// Tells the types of one heap apart: Rust's by their id, and C's by a number other than zero.
+pub(crate) type Identity = (TypeId, u32);
+
 impl Kind {
+    #[cfg(feature = "capi")]
+    #[inline(always)]
+    pub fn schema(&self) -> Option<&super::Schema> {
+        // SAFETY: a kind with a schema lies within it.
+        self.schema.map(|schema| unsafe { schema.as_ref() })
+    }
+
+    #[cfg(feature = "alloc")]
+    pub fn identity(&self) -> Identity {
+        #[cfg(feature = "capi")]
+        if let Some(schema) = self.schema() {
+            return schema.identity;
+        }
+        (self.descriptor.id, 0)
+    }
+
+    pub fn name(&self) -> &'static str {
+        #[cfg(feature = "capi")]
+        if let Some(schema) = self.schema() {
+            return schema.lasting_name();
+        }
+        (self.descriptor.name)()
+    }
+
+    pub fn align(&self, column: Column) -> usize {
+        #[cfg(feature = "capi")]
+        if let Some(schema) = self.schema() {
+            return schema.columns[column as usize].align();
+        }
+        self.descriptor.column(column).align()
+    }
+
+    pub fn is_relocatable(&self) -> bool {
+        #[cfg(feature = "capi")]
+        if let Some(schema) = self.schema() {
+            return schema.relocatable.load(core::sync::atomic::Ordering::Relaxed);
+        }
+        self.relocatable
+    }
+}
+
+/// What a scanner is told of its objects. Only those of C's types need it.
+#[derive(Clone, Copy)]
+pub(crate) struct SlotType {
+    pub kind: &'static Kind,
+    /// The bytes of a slot in the topology column.
+    pub stride: usize,
+}
+
+impl PartialEq for SlotType {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.kind, other.kind) && self.stride == other.stride
+    }
+}
+
+impl SlotType {
     /// Scans both columns of one object, for the sake of its buffers.
     ///
     /// # Safety
     ///
     /// An object of this kind must lie there, for which the conditions of `Trace::scan` hold.
     #[inline]
-    pub unsafe fn measure(&self, address: Address, tracer: &mut Tracer<'_>) {
+    pub unsafe fn measure(self, address: Address, tracer: &mut Tracer<'_>) {
         for (scan, part) in
-            [(self.scan, address.topology), (self.measure_payloads, address.payload)]
+            [(self.kind.scan, address.topology), (self.kind.measure_payloads, address.payload)]
         {
             // SAFETY: the caller's promise, for that part of the object.
-            scan.inspect(|scan| unsafe { scan(&[part], tracer) });
+            scan.inspect(|scan| unsafe { scan(&[part], tracer, self) });
         }
     }
 }
@@ -188,6 +251,8 @@ impl<T: Managed> Stored for T {
             relocatable: contents.is_relocatable(),
             scan_elements: None,
             element_size: 0,
+            #[cfg(feature = "capi")]
+            schema: None,
         }
     };
 }
@@ -195,6 +260,7 @@ impl<T: Managed> Stored for T {
 unsafe fn scan_parts<T: Managed, const TOPOLOGY: bool>(
     parts: &[NonNull<u8>],
     tracer: &mut Tracer<'_>,
+    _: SlotType,
 ) {
     let column = if TOPOLOGY { Column::Topology } else { Column::Payload };
     for &part in parts {
@@ -265,6 +331,8 @@ macro_rules! slice_object {
                 relocatable: <$element as Managed>::CONTENTS.is_relocatable(),
                 scan_elements: if Self::HOLDS.may_hold_handles() { Some(scan_elements::<$element>) } else { None },
                 element_size: size_of::<$element>(),
+                #[cfg(feature = "capi")]
+                schema: None,
             };
         }
     };
@@ -281,10 +349,10 @@ unsafe fn elements<T: Managed>(topology: NonNull<u8>) -> *mut [T] {
     <[T]>::value_at(topology, unsafe { <[T]>::len_at(topology) })
 }
 
-unsafe fn scan_slices<T: Managed>(slices: &[NonNull<u8>], tracer: &mut Tracer<'_>) {
+unsafe fn scan_slices<T: Managed>(slices: &[NonNull<u8>], tracer: &mut Tracer<'_>, ty: SlotType) {
     for &slice in slices {
         // SAFETY: the conditions are those that `Kind` states.
-        unsafe { scan_elements::<T>(slice, 0..usize::MAX, tracer) };
+        unsafe { scan_elements::<T>(slice, 0..usize::MAX, tracer, ty) };
     }
 }
 
@@ -293,6 +361,7 @@ unsafe fn scan_elements<T: Managed>(
     slice: NonNull<u8>,
     range: Range<usize>,
     tracer: &mut Tracer<'_>,
+    _: SlotType,
 ) {
     // SAFETY: the conditions are those that `Kind` states, and they pass on to the elements.
     unsafe {

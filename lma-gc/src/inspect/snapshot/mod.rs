@@ -220,6 +220,6 @@ fn edges(
                 .for_each(|(index, edge)| follow(edge, &format_args!("[{index}]")));
         }
         // What cannot be read is left out.
-        Holder::Object(node) => _ = walk.edges(node, |edge, slot| follow(edge, &slot.path())),
+        Holder::Object(node) => _ = walk.edges(node, |edge, field| follow(edge, field.path)),
     }
 }

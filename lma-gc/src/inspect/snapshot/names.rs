@@ -1,6 +1,5 @@
 //! The names of types and fields in a snapshot, each kept once.
 
-use core::any::TypeId;
 use core::fmt::{Display, Write};
 use std::collections::{BTreeMap, HashMap};
 use std::string::String;
@@ -10,6 +9,7 @@ use lma_layout::oracle::short_name;
 
 use super::format::EdgeType;
 use crate::inspect::{Hold, Node};
+use crate::types::Identity;
 
 /// Past this many names, new ones lose their indices. A long list would take one for each element.
 const MAX_INDEXED: usize = 1 << 16;
@@ -19,7 +19,7 @@ pub(super) struct Names {
     /// How many strings come before these.
     first: usize,
     positions: HashMap<String, usize>,
-    types: BTreeMap<TypeId, usize>,
+    types: BTreeMap<Identity, usize>,
     path: String,
 }
 
@@ -37,9 +37,9 @@ impl Names {
     }
 
     pub fn of_type(&mut self, node: Node) -> usize {
-        self.types.get(&node.type_id()).copied().unwrap_or_else(|| {
+        self.types.get(&node.identity()).copied().unwrap_or_else(|| {
             let position = self.of(&short_name(node.type_name()));
-            self.types.insert(node.type_id(), position);
+            self.types.insert(node.identity(), position);
             position
         })
     }

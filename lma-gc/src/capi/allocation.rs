@@ -1,0 +1,288 @@
+//! Making objects.
+
+use core::ffi::{c_int, c_void};
+use core::mem::MaybeUninit;
+use core::ptr::NonNull;
+
+use super::fault::{Fault, Out, Outcome, quickly, require};
+use super::object::Type;
+use super::roots::Root;
+use super::thread::{Door, Thread};
+use crate::collector::Request;
+use crate::gc::RawHandle;
+use crate::pages::{Format, Found, Scope, Vacancy};
+use crate::types::{Rights, Schema};
+use crate::{Error, MAX_OBJECT_BYTES};
+
+/// Objects up to this size are filled without a call.
+const SMALL: usize = 64;
+
+impl Thread {
+    /// A slot, which must be filled before the next safepoint. Like `request`, it is for a running
+    /// thread.
+    #[inline(always)]
+    fn vacancy(&self, door: Door<'_>, format: &Format) -> Result<Vacancy, Error> {
+        self.allocator().refill_quickly(format);
+        // SAFETY: the allocator serves this collector, and Rust has lent it with no mutable borrow.
+        unsafe { door.collector.vacancy(self.allocator(), format) }
+    }
+
+    /// Like `vacancy`, for a safepoint: it does all that it can to make room.
+    pub(super) fn insist_on_vacancy(&self, door: Door<'_>, format: &Format) -> Outcome<Vacancy> {
+        let mut vacancy = self.vacancy(door, format);
+        for remedy in [Request::Collect(Scope::Full), Request::Compact] {
+            if vacancy.is_ok() || self.is_finalizing() {
+                break;
+            }
+            // If it cannot be done, the lack of room is still the cause.
+            if self.request(remedy).is_ok() {
+                vacancy = self.vacancy(door, format);
+            }
+        }
+        Ok(vacancy?)
+    }
+}
+
+/// An object that is to be made.
+struct Order<'a> {
+    thread: &'a Thread,
+    door: Door<'a>,
+    ty: &'static Schema,
+    format: Format,
+    /// `None` for a record.
+    length: Option<usize>,
+}
+
+impl<'a> Order<'a> {
+    #[inline(always)]
+    unsafe fn new<const QUICK: bool>(
+        thread: *const Thread,
+        ty: Type,
+        length: Option<usize>,
+    ) -> Outcome<Self> {
+        // SAFETY: C's promise.
+        let (thread, door) = unsafe { Thread::enter::<QUICK>(thread) }?;
+        let ty = door.admit_type::<QUICK>(ty)?;
+        ty.allow::<QUICK>(Rights::Write)?;
+        ty.expect_array::<QUICK>(length.is_some())?;
+        let mut format = Format::of_schema(ty);
+        if let Some(length) = length {
+            format =
+                format.with_elements(ty.columns[0], ty.slots.size, length).ok_or_else(|| {
+                    super::fault::fault!(
+                        QUICK => LMA_EOVERFLOW,
+                        "a `{}` of length {length} is beyond {MAX_OBJECT_BYTES} bytes",
+                        ty.name
+                    )
+                })?;
+        }
+        Ok(Self { thread, door, ty, format, length })
+    }
+
+    /// Checks the references in the record or the elements that the object is to start with.
+    ///
+    /// # Safety
+    ///
+    /// Those must lie at `initial`.
+    #[inline(always)]
+    unsafe fn check<const QUICK: bool>(&self, initial: NonNull<u8>) -> Outcome {
+        let (ty, directory) = (self.ty, &self.door.collector.directory);
+        require!(!QUICK || ty.shortcuts.is_complete, true => LMA_EAGAIN, "");
+        let values = self.length.map_or(1, |length| if ty.slots.is_empty() { 0 } else { length });
+        let mut stale = RawHandle(0);
+        for index in 0..values {
+            // SAFETY: the caller's promise, and the entry is not used.
+            unsafe {
+                ty.each_target(initial.add(index * ty.slots.size), |target| {
+                    if directory.resolve(target, true).is_none()
+                        && (QUICK || !Found::is_admissible(target, directory))
+                    {
+                        stale = target;
+                    }
+                });
+            }
+        }
+        require!(stale.0 == 0, QUICK => LMA_EINVAL, "the new `{}` would hold the stale {stale}", ty.name);
+        Ok(())
+    }
+
+    /// Makes the object. At a `safepoint`, it collects if there is no room.
+    ///
+    /// # Safety
+    ///
+    /// `initial` must be as for [`check`](Self::check).
+    #[inline(always)]
+    unsafe fn fill<const QUICK: bool>(
+        self,
+        initial: Option<NonNull<u8>>,
+        safepoint: bool,
+    ) -> Outcome<RawHandle> {
+        let Self { thread, door, ty, format, length } = self;
+        let size = format.strides.topology;
+        let is_small = size.is_multiple_of(8) && size <= SMALL && format.strides.payload == 0;
+        let vacancy = match (QUICK, safepoint) {
+            (true, _) if !is_small && length.is_none() => Err(Fault::RETRY),
+            (true, _) => thread.allocator().take_quickly(&format).ok_or(Fault::RETRY),
+            (false, true) => thread.insist_on_vacancy(door, &format),
+            (false, false) => thread.vacancy(door, &format).map_err(Fault::from),
+        }?;
+        let topology = vacancy.address.topology;
+        // SAFETY: the slot is vacant and has the format's strides, which hold the record or the
+        // length and the elements. Zeroes are valid in every type that C may make.
+        unsafe {
+            if let Some(length) = length {
+                // What lies past the elements counts as some if C overwrites the length.
+                let (start, end) = (ty.offset_of(0), ty.offset_of(initial.map_or(0, |_| length)));
+                fill_words(topology, None, start.min(SMALL));
+                topology.cast().write(length);
+                topology
+                    .add(start)
+                    .copy_from_nonoverlapping(initial.unwrap_or(topology), end - start);
+                topology.add(end).write_bytes(0, size - end);
+            } else if is_small {
+                fill_words(topology, initial, size);
+            } else {
+                match initial {
+                    Some(initial) => topology.copy_from_nonoverlapping(initial, size),
+                    None => topology.write_bytes(0, size),
+                }
+                vacancy.address.payload.write_bytes(0, format.strides.payload);
+            }
+            vacancy.publish(true);
+        }
+        Ok(vacancy.handle)
+    }
+}
+
+/// Copies or zeroes the whole words of up to [`SMALL`] bytes. C has as a rule just stored them one
+/// by one, and a wider load would have to wait for those stores.
+///
+/// # Safety
+///
+/// Both must have that many bytes.
+#[inline(always)]
+unsafe fn fill_words(to: NonNull<u8>, from: Option<NonNull<u8>>, size: usize) {
+    type Word = MaybeUninit<u64>;
+    for word in 0..SMALL / size_of::<Word>() {
+        if (word + 1) * size_of::<Word>() > size {
+            break;
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            let value =
+                from.map_or(Word::new(0), |from| from.cast::<Word>().add(word).read_unaligned());
+            to.cast::<Word>().add(word).write_unaligned(value);
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn make_into<const QUICK: bool>(
+    thread: *const Thread,
+    ty: Type,
+    length: Option<usize>,
+    destination: Root,
+) -> Outcome {
+    // SAFETY: C's promise.
+    let order = unsafe { Order::new::<QUICK>(thread, ty, length) }?;
+    let destination = order.door.admit::<QUICK>(destination)?;
+    order.thread.poll::<QUICK>(order.door.collector)?;
+    // SAFETY: there is nothing to copy.
+    destination.set(unsafe { order.fill::<QUICK>(None, true) }?);
+    Ok(())
+}
+
+#[inline(always)]
+unsafe fn make<const QUICK: bool>(
+    thread: *const Thread,
+    ty: Type,
+    length: Option<usize>,
+    initial: *const c_void,
+) -> Outcome<u64> {
+    let initial = NonNull::new(initial.cast_mut().cast());
+    // SAFETY: C's promise.
+    unsafe {
+        let order = Order::new::<QUICK>(thread, ty, length)?;
+        if let Some(initial) = initial {
+            order.check::<QUICK>(initial)?;
+        }
+        Ok(order.fill::<QUICK>(initial, false)?.0)
+    }
+}
+
+#[inline(always)]
+unsafe fn new<const QUICK: bool>(thread: *const Thread, ty: Type, destination: Root) -> Outcome {
+    // SAFETY: C's promise.
+    unsafe { make_into::<QUICK>(thread, ty, None, destination) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn LMA_gcNewInto(thread: *mut Thread, ty: Type, destination: Root) -> c_int {
+    quickly!(new(thread: *mut Thread, ty: Type, destination: Root))
+}
+
+#[inline(always)]
+unsafe fn new_array<const QUICK: bool>(
+    thread: *const Thread,
+    ty: Type,
+    length: usize,
+    destination: Root,
+) -> Outcome {
+    // SAFETY: C's promise.
+    unsafe { make_into::<QUICK>(thread, ty, Some(length), destination) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn LMA_gcNewArrayInto(
+    thread: *mut Thread,
+    ty: Type,
+    length: usize,
+    destination: Root,
+) -> c_int {
+    quickly!(new_array(thread: *mut Thread, ty: Type, length: usize, destination: Root))
+}
+
+#[inline(always)]
+unsafe fn alloc<const QUICK: bool>(
+    thread: *const Thread,
+    ty: Type,
+    initial: *const c_void,
+) -> Outcome<u64> {
+    // SAFETY: C's promise.
+    unsafe { make::<QUICK>(thread, ty, None, initial) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn LMA_gcAlloc(
+    thread: *mut Thread,
+    ty: Type,
+    initial: *const c_void,
+    out_object: Out<u64>,
+) -> c_int {
+    quickly!(alloc(thread: *mut Thread, ty: Type, initial: *const c_void) => out_object: u64)
+}
+
+#[inline(always)]
+unsafe fn alloc_array<const QUICK: bool>(
+    thread: *const Thread,
+    ty: Type,
+    length: usize,
+    elements: *const c_void,
+) -> Outcome<u64> {
+    // SAFETY: C's promise.
+    unsafe { make::<QUICK>(thread, ty, Some(length), elements) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn LMA_gcAllocArray(
+    thread: *mut Thread,
+    ty: Type,
+    length: usize,
+    elements: *const c_void,
+    out_object: Out<u64>,
+) -> c_int {
+    quickly!(
+        alloc_array(thread: *mut Thread, ty: Type, length: usize, elements: *const c_void)
+            => out_object: u64
+    )
+}
