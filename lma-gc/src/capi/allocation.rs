@@ -4,7 +4,7 @@ use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
-use super::fault::{Fault, Out, Outcome, quickly, require};
+use super::fault::{Fault, Out, Outcome, fault, only_carefully, quickly, require};
 use super::object::Type;
 use super::roots::Root;
 use super::thread::{Door, Thread};
@@ -69,7 +69,7 @@ impl<'a> Order<'a> {
         if let Some(length) = length {
             format =
                 format.with_elements(ty.columns[0], ty.slots.size, length).ok_or_else(|| {
-                    super::fault::fault!(
+                    fault!(
                         QUICK => LMA_EOVERFLOW,
                         "a `{}` of length {length} is beyond {MAX_OBJECT_BYTES} bytes",
                         ty.name
@@ -87,7 +87,9 @@ impl<'a> Order<'a> {
     #[inline(always)]
     unsafe fn check<const QUICK: bool>(&self, initial: NonNull<u8>) -> Outcome {
         let (ty, directory) = (self.ty, &self.door.collector.directory);
-        require!(!QUICK || ty.shortcuts.is_complete, true => LMA_EAGAIN, "");
+        if !ty.shortcuts.is_complete {
+            only_carefully::<QUICK>()?;
+        }
         let values = self.length.map_or(1, |length| if ty.slots.is_empty() { 0 } else { length });
         let mut stale = RawHandle(0);
         for index in 0..values {
@@ -133,7 +135,9 @@ impl<'a> Order<'a> {
             if let Some(length) = length {
                 // What lies past the elements counts as some if C overwrites the length.
                 let (start, end) = (ty.offset_of(0), ty.offset_of(initial.map_or(0, |_| length)));
-                fill_words(topology, None, start.min(SMALL));
+                if start > size_of::<usize>() {
+                    topology.write_bytes(0, start);
+                }
                 topology.cast().write(length);
                 topology
                     .add(start)

@@ -218,9 +218,10 @@ pub unsafe extern "C" fn LMA_gcTicketMap(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn LMA_gcTicketCancel(ticket: *mut Borrow) -> c_int {
-    // SAFETY: C's promise.
     status(|| {
-        unsafe { Borrow::open(ticket) }.map(|(ticket, _)| ticket.is_cancelled.store(true, Release))
+        // SAFETY: C's promise.
+        unsafe { Borrow::open(ticket) }?.0.is_cancelled.store(true, Release);
+        Ok(())
     })
 }
 

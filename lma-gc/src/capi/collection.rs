@@ -4,7 +4,7 @@ use core::ffi::c_int;
 use core::panic::Location;
 use core::time::Duration;
 
-use super::fault::{Fault, Out, Outcome, fault, given, quickly, require, status};
+use super::fault::{Fault, Out, Outcome, fault, given, only_carefully, quickly, status};
 use super::thread::Thread;
 use crate::collector::{Collector, Request, Served};
 use crate::heap::ends_a_collection;
@@ -23,7 +23,7 @@ impl Thread {
     #[inline(always)]
     pub(super) fn poll<const QUICK: bool>(&self, collector: &Collector) -> Outcome {
         if collector.alert.any() {
-            require!(!QUICK, true => LMA_EAGAIN, "");
+            only_carefully::<QUICK>()?;
             if !self.is_finalizing() {
                 self.request(Request::Safepoint)?;
             }

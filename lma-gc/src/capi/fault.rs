@@ -107,6 +107,13 @@ impl From<Error> for Fault {
     }
 }
 
+/// Ends a quick attempt, ahead of what is too rare for one.
+#[inline(always)]
+pub(super) fn only_carefully<const QUICK: bool>() -> Outcome {
+    core::hint::cold_path();
+    if QUICK { Err(Fault::RETRY) } else { Ok(()) }
+}
+
 /// An argument that must not be null.
 #[inline(always)]
 pub(super) fn given<const QUICK: bool, T>(argument: Option<T>, name: impl Display) -> Outcome<T> {

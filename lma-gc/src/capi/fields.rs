@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::{Release, SeqCst};
 
-use super::fault::{Outcome, fault, quickly, require, status};
+use super::fault::{Outcome, fault, given, quickly, require, status};
 use super::object::{Object, Type};
 use super::roots::Root;
 use super::thread::Door;
@@ -152,7 +152,7 @@ pub unsafe extern "C" fn LMA_gcCompareExchange(
 #[inline(always)]
 unsafe fn check_type<const QUICK: bool>(root: Root, ty: Type) -> Outcome {
     let (door, root) = Door::of::<QUICK>(root)?;
-    let ty = super::fault::given::<QUICK, _>(ty, "the type")?;
+    let ty = given::<QUICK, _>(ty, "the type")?;
     Object::live::<QUICK>(door, root.get())?.expect::<QUICK>(ty)
 }
 

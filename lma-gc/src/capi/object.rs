@@ -2,9 +2,9 @@
 
 use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicU64;
-use core::sync::atomic::Ordering::{Acquire, Release};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::fault::{Outcome, fault, given, require};
+use super::fault::{Outcome, fault, given, only_carefully, require};
 use super::thread::{Door, Thread};
 use crate::AnyGc;
 use crate::bits::WORD;
@@ -100,7 +100,7 @@ impl<'a> Object<'a> {
     pub fn expect<const QUICK: bool>(self, ty: &Schema) -> Outcome {
         let actual = self.known_type::<QUICK>();
         if !actual.is_some_and(|actual| ptr::eq(actual, ty)) {
-            require!(!QUICK, true => LMA_EINVAL, "");
+            only_carefully::<QUICK>()?;
             self.door.admit_type::<QUICK>(Some(ty))?;
             let name = actual.map_or_else(|| self.page.format.kind.name(), |actual| actual.name);
             return Err(fault!(LMA_EINVAL, "expected a `{}`, but it is a `{name}`", ty.name));
@@ -187,15 +187,14 @@ impl<'a> Object<'a> {
         let collector = self.door.collector;
         // SAFETY: the entry is that of the object's page. Atomics suit a heap with one owner too.
         unsafe {
-            if self.entry.is_some_and(|entry| {
-                let word = entry.unscanned.add(self.position / WORD).cast();
-                let unscanned = AtomicU64::from_ptr(word.as_ptr());
-                unscanned.load(core::sync::atomic::Ordering::Relaxed) >> (self.position % WORD) & 1
-                    == 1
-            }) {
+            let is_recorded = |entry: &Entry| {
+                let word = entry.unscanned.add(self.position / WORD).cast().as_ptr();
+                AtomicU64::from_ptr(word).load(Relaxed) >> (self.position % WORD) & 1 == 1
+            };
+            if self.entry.is_some_and(is_recorded) {
                 return Ok(());
             }
-            require!(!QUICK, true => LMA_EAGAIN, "");
+            only_carefully::<QUICK>()?;
             match element.filter(|_| !self.page.cards().is_empty()) {
                 Some(index) => collector.record_elements(self.page, index..index + 1),
                 None => collector.record(&self.page.entry(), self.position, true),

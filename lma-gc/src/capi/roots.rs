@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::ptr;
 
-use super::fault::{Out, Outcome, given, quickly, require, status};
+use super::fault::{Out, Outcome, given, only_carefully, quickly, require, status};
 use super::object::Object;
 use super::thread::{Door, Owner, Thread};
 use crate::Error;
@@ -36,7 +36,7 @@ unsafe fn create<const QUICK: bool>(thread: *const Thread, range: *const Range) 
     if let Some(node) = thread.owner.push(range) {
         return Ok(Some(node));
     }
-    require!(!QUICK, true => LMA_EAGAIN, "");
+    only_carefully::<QUICK>()?;
     Ok(door.collector.acquire(|state| thread.owner.push_or_grow(range, state))?)
 }
 

@@ -9,8 +9,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::coordinator::Coordinator;
 use super::embedding::Host;
-use super::fault::{Out, Outcome, fault, given, require, status};
-use crate::collector::{Collector, Participant};
+use super::fault::{Fault, Out, Outcome, fault, given, only_carefully, require, status};
+use crate::collector::{Collector, Participant, State};
 use crate::pages::Allocator;
 use crate::regions::Arena;
 use crate::roots::{Node, NodeList};
@@ -70,11 +70,11 @@ impl<'a> Door<'a> {
     pub fn of<const QUICK: bool>(root: Option<&'a Node>) -> Outcome<(Self, &'a Node)> {
         let root = given::<QUICK, _>(root, "a root")?;
         let owner = Owner::of::<QUICK>(root)?;
-        match owner.door() {
-            Some(door) => Ok((door, root)),
-            None if QUICK => Err(fault!(true => LMA_EPERM, "")),
-            None => Ok((Thread::running_on(owner.coordinator())?.1, root)),
+        if let Some(door) = owner.door() {
+            return Ok((door, root));
         }
+        only_carefully::<QUICK>()?;
+        Ok((Thread::running_on(owner.coordinator())?.1, root))
     }
 
     /// Admits a further root of the call.
@@ -161,17 +161,13 @@ impl Thread {
     pub(super) unsafe fn enter<'a, const QUICK: bool>(
         thread: *const Self,
     ) -> Outcome<(&'a Self, Door<'a>)> {
-        // SAFETY: the caller's promise.
-        let thread = if QUICK {
-            given::<true, _>(unsafe { thread.as_ref() }, "")
-        } else {
-            Self::own(thread)
-        }?;
-        let door = thread.owner.door();
-        Ok((
-            thread,
-            door.ok_or_else(|| fault!(QUICK => LMA_EPERM, "the thread is in foreign code"))?,
-        ))
+        let thread = match QUICK {
+            // SAFETY: the caller's promise.
+            true => unsafe { thread.as_ref() }.ok_or(Fault::RETRY)?,
+            false => Self::own(thread)?,
+        };
+        let foreign = || fault!(QUICK => LMA_EPERM, "the thread is in foreign code");
+        Ok((thread, thread.owner.door().ok_or_else(foreign)?))
     }
 
     /// Like `enter`, for a call without a quick attempt.
@@ -339,8 +335,7 @@ pub unsafe extern "C" fn LMA_gcThreadAttach(
         // SAFETY: the arena goes back to that memory when the thread detaches. The record stays in
         // it until then, and the mutator runs on this thread.
         unsafe {
-            let reserve =
-                |state: &mut crate::collector::State| arena.reserve(1, &mut state.pool.memory);
+            let reserve = |state: &mut State| arena.reserve(1, &mut state.pool.memory);
             let record: *mut Attached = mutator.collector().acquire(reserve)?.as_ptr();
             let host = NonNull::new_unchecked(&raw mut (*record).mutator);
             host.write(mutator);
