@@ -13,6 +13,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     architecture: "docs/architecture.md",
+    c: "docs/c.md",
     c_tables: "docs/c-tables.md",
     contract: "docs/contract.md",
     derive: "docs/derive.md",
