@@ -163,12 +163,20 @@ pub(crate) fn or_raise<T>(result: Result<T, impl Into<Error>>) -> T {
     }
 }
 
+/// Stands for the place of any call from C, which has none that Rust can name.
+#[cfg(feature = "capi")]
+pub(crate) const CALL_FROM_C: &Location<'static> = Location::caller();
+
 /// The end of a message about a stale handle.
 pub(crate) struct Fate(pub Option<&'static Location<'static>>);
 
 impl fmt::Display for Fate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
+            #[cfg(feature = "capi")]
+            Some(at) if at == CALL_FROM_C => {
+                f.write_str("no root reached its object at a safepoint of C's, which freed it")
+            }
             Some(at) => write!(f, "no root reached its object at {at}, which freed it"),
             None => f.write_str(
                 "its object was freed or is in another heap \

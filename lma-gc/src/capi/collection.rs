@@ -1,12 +1,12 @@
 //! The calls that collect, and the counters.
 
 use core::ffi::c_int;
-use core::panic::Location;
 use core::time::Duration;
 
 use super::fault::{Fault, Out, Outcome, fault, given, only_carefully, quickly, status};
 use super::thread::Thread;
 use crate::collector::{Collector, Request, Served};
+use crate::error::CALL_FROM_C;
 use crate::heap::ends_a_collection;
 use crate::pages::Scope;
 
@@ -14,9 +14,7 @@ impl Thread {
     /// The thread must be running, outside a finalizer, and hold no vacancy or borrow.
     pub(super) fn request(&self, request: Request) -> Served {
         // SAFETY: the rule above, which all callers keep.
-        unsafe {
-            Collector::serve(self.host().parts().0, request, self.participant(), Location::caller())
-        }
+        unsafe { Collector::serve(self.host().parts().0, request, self.participant(), CALL_FROM_C) }
     }
 
     /// A safepoint of a running thread, unless that is in a finalizer.
