@@ -32,6 +32,9 @@ pub(crate) unsafe fn sweep(page: PageRef, pool: &mut Pool, directory: &Directory
         live += count(occupied.get());
     }
     page.lent.set(false);
+    if dead != 0 {
+        directory.bereave(page.number.get());
+    }
     let doomed = dead != 0 && (page.format.kind.destroy.is_some() || poison::ENABLED);
     // A page that goes in this pause takes its stamps and bitmaps with it.
     if dead != 0 && (doomed || live != 0) {

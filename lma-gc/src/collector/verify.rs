@@ -114,7 +114,7 @@ impl Verifier<'_> {
         let mut live = Tally::default();
         for page in PageRef::all(directory) {
             let number = page.number.get();
-            let latest = entries[number as usize].generation.get();
+            let latest = entries[number as usize].opening.get().generation();
             for slot in 0..page.words() * WORD {
                 let has = |word: u64| word >> (slot % WORD) & 1 == 1;
                 let occupied = has(page.occupied()[slot / WORD].get());

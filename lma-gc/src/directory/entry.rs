@@ -152,6 +152,25 @@ impl Token {
     }
 }
 
+/// The latest opening of a page number: its generation, and above that two reasons to doubt that
+/// all of its objects are still alive.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Opening(pub(super) u32);
+
+impl Opening {
+    /// For an entry that is yet to be installed.
+    pub const NONE: Self = Self(Self::BEREFT);
+    /// Some object in the page has died since, or there is no page.
+    pub(super) const BEREFT: u32 = 1 << 31;
+    pub(super) const UNSWEPT: u32 = 1 << 30;
+
+    #[inline(always)]
+    pub fn generation(self) -> u32 {
+        self.0 & GENERATION_MASK
+    }
+}
+
 /// The links of an entry with a page.
 pub(crate) const IN_USE: u32 = u32::MAX;
 pub(super) const UNSWEPT: u32 = u32::MAX - 1;
@@ -173,8 +192,8 @@ pub(crate) struct Entry {
     pub capacity: u32,
     /// The topology stride. A page whose stride would not fit has one slot, so it is not needed.
     pub stride: u32,
-    /// The generation of the number's latest opening. It outlives the page.
-    pub generation: Cell<u32>,
+    /// It outlives the page.
+    pub opening: Cell<Opening>,
     /// [`IN_USE`], [`UNSWEPT`], or else the next number without a page, or zero.
     pub link: u32,
 }
@@ -189,7 +208,7 @@ impl Entry {
             unscanned: NonNull::dangling(),
             capacity: 0,
             stride: 0,
-            generation: Cell::new(generation),
+            opening: Cell::new(Opening(generation | Opening::BEREFT)),
             link: next_vacant,
         }
     }

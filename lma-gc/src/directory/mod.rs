@@ -20,7 +20,7 @@ use core::cell::Cell;
 use core::ptr::{self, NonNull};
 
 pub use self::entry::{Address, Strides};
-pub(crate) use self::entry::{Entry, IN_USE, Life, Stamp, Token};
+pub(crate) use self::entry::{Entry, IN_USE, Life, Opening, Stamp, Token};
 use self::entry::{MAX_GENERATION, UNSWEPT};
 pub(crate) use self::obituaries::{Obituaries, Site};
 use crate::Error;
@@ -113,7 +113,7 @@ impl Directory {
     /// the result.
     #[inline(always)]
     pub unsafe fn resolve(&self, handle: RawHandle, shared: bool) -> Option<&Entry> {
-        // SAFETY: of an entry with a capacity, only `generation`, which is a cell, changes before
+        // SAFETY: of an entry with a capacity, only `opening`, which is a cell, changes before
         // the next pause. Its page has a stamp for each slot.
         unsafe {
             let entry = self.place(handle.page(), shared)?;
@@ -121,6 +121,22 @@ impl Directory {
                 return None;
             }
             Stamp::load((*entry).stamps.add(handle.slot()), shared).matches(handle).then(|| &*entry)
+        }
+    }
+
+    /// Whether the handle is from its page's latest opening, in which nothing has died. That
+    /// spares a look at its stamp, but a forged handle can pass, so it must not lead to an access.
+    ///
+    /// # Safety
+    ///
+    /// `shared` must be true if the heap is.
+    #[inline(always)]
+    pub unsafe fn vouches_for(&self, handle: RawHandle, shared: bool) -> bool {
+        // SAFETY: the caller's promise, and openings are published atomically.
+        unsafe {
+            self.place(handle.page(), shared).is_some_and(|entry| {
+                u32::load((&raw mut (*entry).opening).cast(), shared) == handle.generation()
+            })
         }
     }
 }
@@ -142,9 +158,14 @@ impl Directory {
         self.entries.get().wrapping_add(number as usize)
     }
 
-    fn generation(&self, number: u32) -> &Cell<u32> {
-        // SAFETY: the entry exists, and callers drop the cell before the table can grow.
-        unsafe { &(*self.entry(number)).generation }
+    fn opening(&self, number: u32) -> Opening {
+        // SAFETY: the entry exists, and only the caller changes it.
+        unsafe { (*self.entry(number)).opening.get() }
+    }
+
+    fn set_opening(&self, number: u32, bits: u32) {
+        // SAFETY: the entry exists, and others read this atomically.
+        unsafe { u32::store((&raw mut (*self.entry(number)).opening).cast(), bits, true) };
     }
 
     /// Makes sure that [`install`](Self::install) has a number to give.
@@ -217,7 +238,7 @@ impl Directory {
         self.block.set(Some(new));
     }
 
-    /// Gives a page a number. The entry's `generation` is ignored.
+    /// Gives a page a number. The entry's `opening` is ignored.
     ///
     /// # Safety
     ///
@@ -239,15 +260,15 @@ impl Directory {
         }
     }
 
-    /// Describes the page with this number anew, as swept. The entry's `generation` is ignored.
+    /// Describes the page with this number anew, as swept. The entry's `opening` is ignored.
     ///
     /// # Safety
     ///
     /// Nobody may be looking a page up, and the entry must be as for [`install`](Self::install).
     pub unsafe fn replace(&self, number: u32, page: Entry) {
-        let generation = self.generation(number).clone();
+        let opening = Opening(self.opening(number).0 & !Opening::UNSWEPT).into();
         // SAFETY: the caller's promise.
-        unsafe { self.entry(number).write(Entry { generation, ..page }) };
+        unsafe { self.entry(number).write(Entry { opening, ..page }) };
     }
 
     /// Sends all lookups the slow way until each page is swept, without touching a page.
@@ -261,19 +282,27 @@ impl Directory {
             unsafe { core::slice::from_raw_parts_mut(self.entries.get(), self.len.get()) };
         for entry in entries.iter_mut().filter(|entry| entry.link == IN_USE) {
             (entry.capacity, entry.link) = (0, UNSWEPT);
+            entry.opening.get_mut().0 |= Opening::UNSWEPT;
         }
     }
 
     /// Whether the number has a generation left. If not, it retires when its page goes.
     pub fn can_open(&self, number: u32) -> bool {
-        self.generation(number).get() < self.last_generation
+        self.opening(number).generation() < self.last_generation
     }
 
     /// Starts the number's next generation.
     pub fn open(&self, number: u32) -> u32 {
         assert!(self.can_open(number), "generations never wrap");
-        self.generation(number).update(|generation| generation + 1);
-        self.generation(number).get()
+        let generation = self.opening(number).generation() + 1;
+        self.set_opening(number, generation);
+        generation
+    }
+
+    /// Notes that a handle into the page no longer names a live object.
+    #[inline]
+    pub fn bereave(&self, number: u32) {
+        self.set_opening(number, self.opening(number).0 | Opening::BEREFT);
     }
 
     /// Makes every handle into the page stale, and lets another page have its number.
@@ -283,7 +312,7 @@ impl Directory {
     /// Nobody may be looking a page up.
     pub unsafe fn vacate(&self, number: u32) {
         let next_vacant = if self.can_open(number) { self.first_vacant.replace(number) } else { 0 };
-        let vacant = Entry::vacant(self.generation(number).get(), next_vacant);
+        let vacant = Entry::vacant(self.opening(number).generation(), next_vacant);
         // SAFETY: the caller's promise.
         unsafe { self.entry(number).write(vacant) };
     }

@@ -5,6 +5,7 @@ use core::ptr::NonNull;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::Worklist;
+use super::prefetch::prefetch;
 use super::worklist::Watch;
 use crate::Tracer;
 use crate::bits::{WORD, ones};
@@ -175,7 +176,8 @@ impl<'a> Batch<'a> {
         self.scanned_bytes += (scanned << shift) * kind.element_size;
         if next < cards.len() {
             page.first_card_word.store(next, Relaxed);
-            self.worklist.add(page, 1);
+            // The more objects of a page are found before its turn, the fewer cache misses they take.
+            self.worklist.resume(page);
         }
         watch_if_need_be(&[page], kind, self.worklist, tracer);
     }
@@ -190,23 +192,5 @@ fn watch_if_need_be(pages: &[PageRef], kind: &Kind, worklist: &Worklist, tracer:
     }
     if met.waits {
         pages.iter().for_each(|&page| worklist.watch(Watch::Waiting, page));
-    }
-}
-
-#[inline(always)]
-fn prefetch(address: *const u8) {
-    core::cfg_select! {
-        all(target_arch = "x86_64", target_feature = "sse") => {
-            use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            // SAFETY: the target has SSE, and a prefetch cannot fault.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
-        }
-        all(target_arch = "aarch64", not(miri)) => {
-            // SAFETY: a prefetch changes no state and cannot fault.
-            unsafe {
-                core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-            }
-        }
-        _ => { let _ = address; }
     }
 }

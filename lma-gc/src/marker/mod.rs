@@ -19,7 +19,9 @@
 mod batch;
 #[cfg(feature = "std")]
 mod parallel;
+mod prefetch;
 mod shader;
+mod shading;
 mod waiting;
 mod worklist;
 

@@ -271,9 +271,8 @@ impl Post<'_> {
     }
 
     fn shade(&self, parcel: &Parcel) {
-        parcel.edges[..parcel.len]
-            .iter()
-            .for_each(|&edge| self.worklist.shade(edge, self.round.entries, self.round.directory));
+        let Round { entries, directory, .. } = self.round;
+        self.worklist.shade_all(&parcel.edges[..parcel.len], entries, directory);
     }
 
     /// Shades what has arrived, and tells whether anything had.

@@ -61,7 +61,8 @@ impl Shader<'_> {
             Stage::Strong => {}
             Stage::Ephemerons => self.waiting.borrow_mut().wake(handle),
             Stage::Finalizers => {
-                found.page.stamps()[found.position].set(Stamp::new(handle, Life::Finalizing))
+                found.page.stamps()[found.position].set(Stamp::new(handle, Life::Finalizing));
+                self.directory.bereave(found.page.number.get());
             }
         }
     }
@@ -71,8 +72,7 @@ impl Sink for &Shader<'_> {
     fn edges(&mut self, edges: &[RawHandle]) {
         self.edges.update(|count| count + edges.len());
         if self.is_quick() {
-            let (worklist, entries, directory) = (self.worklist, self.entries, self.directory);
-            edges.iter().for_each(|&edge| worklist.shade(edge, entries, directory));
+            self.worklist.shade_all(edges, self.entries, self.directory);
         } else {
             edges.iter().for_each(|&edge| self.shade_carefully(edge));
         }

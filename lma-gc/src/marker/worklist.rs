@@ -2,15 +2,13 @@
 
 use core::cell::Cell;
 use core::ops::Range;
-use core::ptr::NonNull;
 #[cfg(feature = "threads")]
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::bits::{WORD, lowest};
-use crate::directory::{Directory, Entry};
-use crate::gc::RawHandle;
-use crate::pages::{Found, PageRef};
+use crate::directory::Entry;
+use crate::pages::PageRef;
 
 /// The pages with pending objects. It is linked through their headers, so it cannot overflow.
 ///
@@ -112,84 +110,22 @@ impl Worklist {
         }
     }
 
-    /// Marks an object, and has it scanned if it was white. It does not touch the object.
-    ///
-    /// Any 64 bits are tolerated: at worst they keep a live object alive. Every white slot must
-    /// hold an object.
-    #[inline(always)]
-    pub(super) fn shade(&self, handle: RawHandle, entries: &[Entry], directory: &Directory) {
-        let slot = handle.slot();
-        let Some(entry) = entries.get(handle.page()).filter(|entry| entry.has(slot)) else {
-            return self.shade_slowly(handle, directory);
-        };
-        // SAFETY: the entry has a page with that slot, and so a stamp and a white bit for it.
-        let (page, stamp, white) = unsafe {
-            (
-                PageRef::of_unchecked(entry),
-                entry.stamps.add(slot),
-                entry.white.add(slot / WORD).as_ref(),
-            )
-        };
-        // If a handle from the latest opening is stale, its slot is still free and not white. So
-        // most handles need no look at their stamp, which would be a cache miss.
-        // SAFETY: as above.
-        if handle.generation() != entry.generation.get() && !unsafe { stamp.read() }.names(handle) {
-            return;
-        }
-        // No branch on the bit itself: in a graph with sharing it cannot be predicted.
-        let was_white = white.get() >> (slot % WORD) & 1;
-        white.set(white.get() & !(1 << (slot % WORD)));
-        self.add(page, was_white << (slot / WORD));
-    }
-
-    /// Like `shade`, but hands over a small white object for the caller to scan, with its topology.
-    #[inline(always)]
-    pub(super) fn claim(
-        &self,
-        handle: RawHandle,
-        entries: &[Entry],
-        directory: &Directory,
-    ) -> Option<(PageRef, NonNull<u8>)> {
-        let (slot, bit) = (handle.slot(), 1 << (handle.slot() % WORD));
-        // A page of one slot may have cards.
-        if let Some(entry) = entries.get(handle.page()).filter(|entry| entry.has(slot.max(1))) {
-            // SAFETY: the entry has a page with that slot, and so a stamp, two bits and a topology.
-            unsafe {
-                let (page, white) =
-                    (PageRef::of_unchecked(entry), entry.white.add(slot / WORD).as_ref());
-                let is_named = handle.generation() == entry.generation.get()
-                    || entry.stamps.add(slot).read().names(handle);
-                if is_named && white.get() & bit != 0 && page.format.kind.scan.is_some() {
-                    white.set(white.get() & !bit);
-                    entry.unscanned.add(slot / WORD).as_ref().update(|unscanned| unscanned & !bit);
-                    return Some((page, entry.first.topology.add(slot * entry.stride as usize)));
-                }
-            }
-        }
-        self.shade(handle, entries, directory);
-        None
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn shade_slowly(&self, handle: RawHandle, directory: &Directory) {
-        if let Some(found) = Found::of(handle, directory).filter(|found| found.is_white()) {
-            self.shade_found(found);
-        }
-    }
-
-    /// Marks an object that is white.
-    pub(super) fn shade_found(&self, Found { page, position, .. }: Found) {
-        page.white()[position / WORD].update(|white| white & !(1 << (position % WORD)));
-        self.add(page, 1 << (position / WORD));
-    }
-
     /// Notes that these bitmap `words` of the page have pending objects.
     #[inline(always)]
     pub(super) fn add(&self, page: PageRef, words: u64) {
         let pending = page.pending.replace(page.pending.get() | words);
         if pending == 0 && words != 0 {
             self.enqueue(page);
+        }
+    }
+
+    /// Puts the page of a large slice back at the front.
+    pub(super) fn resume(&self, page: PageRef) {
+        if page.pending.replace(1) == 0 {
+            page.next_queued.set(self.first.replace(Some(page)));
+            if self.len.replace(self.len.get() + 1) == 0 {
+                self.last.set(Some(page));
+            }
         }
     }
 

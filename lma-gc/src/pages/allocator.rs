@@ -218,6 +218,7 @@ impl Vacancy {
         let slot = self.handle.slot();
         // SAFETY: a page with an occupied slot stays.
         unsafe { Stamp::FREE.store(self.stamp, true) };
+        directory.bereave(page.number.get());
         page.vacate(slot / WORD, 1 << (slot % WORD));
         Tally::of(1, &page.format)
     }

@@ -24,7 +24,7 @@ use lma_layout::Column;
 use super::geometry::{BITMAPS, Geometry};
 use crate::Object;
 use crate::bits::{WORD, count, lowest};
-use crate::directory::{Address, Directory, Entry, IN_USE, Life, Stamp};
+use crate::directory::{Address, Directory, Entry, IN_USE, Life, Opening, Stamp};
 use crate::gc::RawHandle;
 use crate::regions::{Block, poison};
 
@@ -145,7 +145,7 @@ impl PageRef {
         page
     }
 
-    /// What the directory is to say of the page, but for its generation.
+    /// What the directory is to say of the page, but for its opening.
     #[inline]
     pub fn entry(self) -> Entry {
         Entry {
@@ -156,7 +156,7 @@ impl PageRef {
             unscanned: self.bitmap_start(1).cast(),
             capacity: if self.packed { 0 } else { self.capacity as u32 },
             stride: self.format.strides.topology as u32,
-            generation: Cell::new(0),
+            opening: Cell::new(Opening::NONE),
             link: IN_USE,
         }
     }

@@ -1,6 +1,7 @@
 //! Making objects, failing to, and the counters that follow them.
 
 use std::any::type_name;
+use std::time::Duration;
 
 use lma_gc::{Config, Error, Gc, Heap, Managed};
 use lma_tests::{both_layouts, panic_message};
@@ -26,6 +27,46 @@ fn a_value_with_a_stale_handle_is_handed_back() {
 
     assert_contains(&panic_message(|| heap.alloc(failure.value)), "holds a stale handle");
     assert_eq!((log.take(), heap.stats().live_objects), (vec![1], 0));
+}
+
+/// Allocation trusts a page in which nothing has died, so each way of dying must end that trust.
+#[test]
+fn a_handle_is_refused_as_soon_as_it_dies_beside_a_survivor() {
+    let deaths: [fn(&mut Heap, Gc<Node>) -> Gc<Node>; 4] = [
+        |heap, doomed| {
+            heap.collect();
+            doomed
+        },
+        |heap, doomed| {
+            heap.add_finalizer(doomed, |_, _| {});
+            heap.collect();
+            doomed
+        },
+        |heap, doomed| {
+            // Pages are swept from the last, so these keep ours waiting.
+            (0..100_000u64).for_each(|number| _ = heap.alloc(number));
+            while heap.contains(doomed) {
+                assert!(!heap.collect_for(Duration::ZERO), "it died only in the last slice");
+            }
+            doomed
+        },
+        |heap, mut leaked| {
+            panic_message(|| {
+                heap.alloc_cyclic::<Node>(|unborn| {
+                    leaked = unborn;
+                    panic!("no value")
+                })
+            });
+            leaked
+        },
+    ];
+    for (index, die) in deaths.into_iter().enumerate() {
+        let mut heap = Heap::new();
+        let (survivor, doomed) = (heap.root(node(&heap, 0, None)), node(&heap, 1, None));
+        let dead = die(&mut heap, doomed);
+        assert!(heap.try_alloc(dead).is_err(), "death {index}");
+        assert!(heap.try_alloc(survivor.gc()).is_ok());
+    }
 }
 
 #[test]
