@@ -69,6 +69,21 @@ pub trait Trace {
         self.trace(tracer);
     }
 
+    /// Scans values that lie side by side.
+    ///
+    /// # Safety
+    ///
+    /// As for [`scan`](Self::scan), for each.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn scan_slice(values: &[Self], tracer: &mut Tracer<'_>)
+    where
+        Self: Sized,
+    {
+        // SAFETY: the caller's promise.
+        unsafe { scan_each(values, tracer) };
+    }
+
     /// Whether values of this type are known to have nothing to report.
     #[doc(hidden)]
     #[inline]
@@ -107,6 +122,36 @@ impl<T: ?Sized> Trace for Gc<T> {
     #[inline(always)]
     fn trace(&self, tracer: &mut Tracer<'_>) {
         tracer.edge(self.raw());
+    }
+
+    #[inline(always)]
+    unsafe fn scan(&self, tracer: &mut Tracer<'_>) {
+        self.trace(tracer);
+    }
+
+    #[inline(always)]
+    unsafe fn scan_slice(handles: &[Self], tracer: &mut Tracer<'_>) {
+        // SAFETY: both types are transparent 64-bit numbers.
+        tracer
+            .edges(unsafe { core::slice::from_raw_parts(handles.as_ptr().cast(), handles.len()) });
+    }
+}
+
+/// Scans each of `parts`, unless their type has nothing to report.
+///
+/// # Safety
+///
+/// The conditions of [`Trace::scan`] must hold for each.
+#[inline(always)]
+pub(crate) unsafe fn scan_each<'a, T: Trace + 'a>(
+    parts: impl IntoIterator<Item = &'a T>,
+    tracer: &mut Tracer<'_>,
+) {
+    if !T::type_is_leaf() {
+        for part in parts {
+            // SAFETY: the caller's promise.
+            unsafe { part.scan(tracer) };
+        }
     }
 }
 

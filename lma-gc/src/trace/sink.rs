@@ -62,6 +62,17 @@ impl<'a> EdgeBuffer<'a> {
         }
     }
 
+    #[inline]
+    pub(super) fn extend(&mut self, handles: &[RawHandle]) {
+        match self.edges[self.len..].get_mut(..handles.len()) {
+            Some(room) => self.len += room.write_copy_of_slice(handles).len(),
+            None => {
+                self.flush();
+                send(self.sink, self.condition, handles);
+            }
+        }
+    }
+
     #[cold]
     fn push_when_full(&mut self, handle: RawHandle) {
         self.flush();
@@ -88,11 +99,14 @@ impl<'a> EdgeBuffer<'a> {
     pub(super) fn flush(&mut self) {
         let filled = &self.edges[..mem::take(&mut self.len)];
         // SAFETY: `push` has written the first `len` edges.
-        let edges = unsafe { filled.assume_init_ref() };
-        match self.condition {
-            Some(key) => self.sink.edges_if(key, edges),
-            None => self.sink.edges(edges),
-        }
+        send(self.sink, self.condition, unsafe { filled.assume_init_ref() });
+    }
+}
+
+fn send(sink: &mut dyn Sink, condition: Option<RawHandle>, edges: &[RawHandle]) {
+    match condition {
+        Some(key) => sink.edges_if(key, edges),
+        None => sink.edges(edges),
     }
 }
 
@@ -120,10 +134,14 @@ impl<'h> Targets<'h> {
 
     #[inline(always)]
     pub(crate) fn admits(self, handle: RawHandle) -> bool {
+        let Self { directory, shared, .. } = self;
         // SAFETY: the promise made to `new`, and the entry is not used.
-        unsafe { self.directory.resolve(handle, self.shared) }.is_some() || {
+        let is_alive = unsafe {
+            directory.vouches_for(handle, shared) || directory.resolve(handle, shared).is_some()
+        };
+        is_alive || {
             core::hint::cold_path();
-            (self.otherwise)(handle, self.directory)
+            (self.otherwise)(handle, directory)
         }
     }
 }

@@ -15,6 +15,11 @@ use crate::gc::RawHandle;
 /// Scanners recurse through this many boxes and containers; the backlog takes what lies deeper.
 const MAX_DEPTH: u32 = 32;
 
+/// Up to this many handles are quicker to report one by one than to copy.
+const FEW_EDGES: usize = 4;
+
+// A tag of its own is quicker to test than a niche.
+#[repr(u8)]
 enum Purpose<'a> {
     Collect(&'a mut EdgeBuffer<'a>),
     /// Checks each handle on the spot. Inlined into an allocation, it leaves no trace of a tracer.
@@ -155,6 +160,12 @@ impl<'a> Tracer<'a> {
         Self::new(Purpose::Check { targets, stale: None })
     }
 
+    /// Lets the compiler leave the checks out of the scanner of a page, which never has to make them.
+    #[inline(always)]
+    pub(crate) fn rule_out_checking(&self) {
+        assert!(!matches!(self.purpose, Purpose::Check { .. }));
+    }
+
     #[inline(always)]
     pub(crate) fn edge(&mut self, handle: RawHandle) {
         match &mut self.purpose {
@@ -165,6 +176,14 @@ impl<'a> Tracer<'a> {
                 }
             }
             Purpose::Measure => {}
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn edges(&mut self, handles: &[RawHandle]) {
+        match &mut self.purpose {
+            Purpose::Collect(buffer) if handles.len() > FEW_EDGES => buffer.extend(handles),
+            _ => handles.iter().for_each(|&handle| self.edge(handle)),
         }
     }
 

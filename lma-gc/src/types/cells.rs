@@ -9,8 +9,9 @@ use std::sync::{Mutex, OnceLock, RwLock, TryLockError, TryLockResult};
 
 use lma_layout::{Access, Descriptor, Holding, Locked};
 
-use super::{Managed, project_each, scan_each};
+use super::{Managed, project_each};
 use crate::Trace;
+use crate::trace::scan_each;
 
 // Scans a copy, which a hand-written scanner cannot overwrite. A `Copy` type owns nothing, so what
 // the tracer defers lies behind references and outlives the copy.

@@ -5,24 +5,27 @@ use alloc::vec::Vec;
 
 use lma_layout::{Descriptor, Holding};
 
-use super::{Managed, address, scan_each};
+use super::{Managed, address};
 use crate::Trace;
+use crate::trace::scan_each;
 
 /// Implements both traits for a collection, given the size of its buffers and an iterator over each
-/// kind of part. For a tree or a hash table the size is an estimate.
+/// kind of part, or a slice with its own scanner. For a tree or a hash table the size is an estimate.
 macro_rules! collection {
+    (@scanner) => { scan_each };
+    (@scanner $scan:path) => { $scan };
     (<$($rest:tt)*) => {
         collection!(indirectly <$($rest)*);
     };
     (
         $holds:ident <$($param:ident),* $(; const $len:ident)?> $ty:ty, |$this:ident| $bytes:expr,
-        $($index:literal $name:literal $part:ident: $parts:expr),*
+        $($index:literal $name:literal $part:ident: $parts:expr $(=> $scan:path)?),*
     ) => {
         impl<$($param: Trace,)* $(const $len: usize)?> Trace for $ty {
             scanner!(|$this, tracer| {
                 tracer.report_buffer($bytes);
                 if !($($part::type_is_leaf())&&*) {
-                    tracer.descend(move |tracer| { $(scan_each($parts, tracer);)* });
+                    tracer.descend(move |tracer| { $(collection!(@scanner $($scan)?)($parts, tracer);)* });
                 }
             });
             made_of!(buffers $(, $part)*);
@@ -49,8 +52,10 @@ macro_rules! list {
     };
 }
 
+collection!(<T> Vec<T>, |list| list.capacity() * size_of::<T>(),
+    0 "element" T: list => T::scan_slice);
+
 list! {
-    Vec => |list| list.capacity() * size_of::<T>(),
     VecDeque => |list| list.capacity() * size_of::<T>(),
     BinaryHeap => |list| list.capacity() * size_of::<T>(),
     LinkedList => |list| list.len() * size_of::<(T, [usize; 2])>(),
@@ -90,4 +95,4 @@ hashed!(indexmap: IndexMap, IndexSet, 17);
 #[cfg(feature = "smallvec")]
 collection!(spilling <T; const N> smallvec::SmallVec<[T; N]>,
     |list| if list.spilled() { list.capacity() * size_of::<T>() } else { 0 },
-    0 "element" T: list);
+    0 "element" T: list => T::scan_slice);

@@ -9,7 +9,8 @@ use lma_layout::{
     Descriptor, Enum, Field, Holding, Member, Reference, Shape, SlotKind, Struct, Variant,
 };
 
-use super::{Contents, Managed, Object, address, link, project_each, scan_each};
+use super::{Contents, Managed, Object, address, link, project_each};
+use crate::trace::scan_each;
 use crate::{Gc, Trace};
 
 // SAFETY: `Gc` is a transparent `NonZeroU64`.
@@ -123,7 +124,7 @@ describe_enum!([T: Managed + Clone] alloc::borrow::Cow<'static, [T]> {
 });
 
 impl<T: Trace> Trace for [T] {
-    scanner!(|elements, tracer| scan_each(elements, tracer));
+    scanner!(|elements, tracer| T::scan_slice(elements, tracer));
 
     #[inline]
     fn is_leaf(&self) -> bool {
@@ -132,7 +133,7 @@ impl<T: Trace> Trace for [T] {
 }
 
 impl<T: Trace, const N: usize> Trace for [T; N] {
-    scanner!(|elements, tracer| scan_each(elements, tracer));
+    scanner!(|elements, tracer| T::scan_slice(elements, tracer));
     made_of!(T);
 }
 

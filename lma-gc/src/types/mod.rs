@@ -251,21 +251,3 @@ fn project_each<'a, T: 'a>(
     parts.into_iter().for_each(|part| each(0, address(part)));
     Ok(())
 }
-
-/// Scans each of `parts`, unless their type has nothing to report.
-///
-/// # Safety
-///
-/// The conditions of [`Trace::scan`] must hold for each.
-#[inline(always)]
-unsafe fn scan_each<'a, T: Trace + 'a>(
-    parts: impl IntoIterator<Item = &'a T>,
-    tracer: &mut Tracer<'_>,
-) {
-    if !T::type_is_leaf() {
-        for part in parts {
-            // SAFETY: the caller's promise.
-            unsafe { part.scan(tracer) };
-        }
-    }
-}

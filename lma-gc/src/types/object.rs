@@ -263,6 +263,7 @@ unsafe fn scan_parts<T: Managed, const TOPOLOGY: bool>(
     _: SlotType,
 ) {
     let column = if TOPOLOGY { Column::Topology } else { Column::Payload };
+    tracer.rule_out_checking();
     for &part in parts {
         // SAFETY: the conditions are those that `Kind` states.
         unsafe { T::Storage::scan(part, column, tracer) };
@@ -363,12 +364,15 @@ unsafe fn scan_elements<T: Managed>(
     tracer: &mut Tracer<'_>,
     _: SlotType,
 ) {
+    tracer.rule_out_checking();
     // SAFETY: the conditions are those that `Kind` states, and they pass on to the elements.
     unsafe {
         let elements = &*elements::<T>(slice);
-        for element in elements.get(range.start..range.end.min(elements.len())).unwrap_or_default()
-        {
-            T::scan_field(super::address(element), tracer);
+        let part = elements.get(range.start..range.end.min(elements.len())).unwrap_or_default();
+        if const { T::CONTENTS.may_hold_handles() } {
+            T::scan_slice(part, tracer);
+        } else {
+            part.iter().for_each(|element| T::scan_field(super::address(element), tracer));
         }
     }
 }

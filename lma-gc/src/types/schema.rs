@@ -201,6 +201,7 @@ fn schema_of(ty: &SlotType) -> &Schema {
 
 unsafe fn scan_records(records: &[NonNull<u8>], tracer: &mut Tracer<'_>, ty: SlotType) {
     let schema = schema_of(&ty);
+    tracer.rule_out_checking();
     for &record in records {
         // SAFETY: the conditions are those that `Kind` states.
         unsafe { schema.each_target(record, |handle| tracer.edge(handle)) };
@@ -222,6 +223,7 @@ unsafe fn scan_elements(
     ty: SlotType,
 ) {
     let schema = schema_of(&ty);
+    tracer.rule_out_checking();
     // SAFETY: the conditions are those that `Kind` states, and the length is within the slot.
     unsafe {
         for index in range.start..range.end.min(schema.length(array, ty.stride)) {
