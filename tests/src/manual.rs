@@ -15,6 +15,7 @@ pages! {
     architecture: "docs/architecture.md",
     c: "docs/c.md",
     c_tables: "docs/c-tables.md",
+    comparison: "docs/comparison.md",
     contract: "docs/contract.md",
     derive: "docs/derive.md",
     guide: "docs/guide.md",
