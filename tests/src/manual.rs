@@ -26,4 +26,5 @@ pages! {
     threads: "docs/threads.md",
     traces: "docs/traces.md",
     weak: "docs/weak.md",
+    derive_macro: "lma-derive/src/managed.md",
 }
