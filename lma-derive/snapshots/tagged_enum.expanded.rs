@@ -10,14 +10,14 @@ const _: () = {
                     variants: &[
                         __lma::Variant {
                             name: "Nil",
-                            discriminant: __lma::identity::<__lma::u8>(1) as __lma::i128
-                                + 0,
+                            discriminant: const { __lma::identity::<__lma::u8>(1) }
+                                as __lma::i128 + 0,
                             fields: &[],
                         },
                         __lma::Variant {
                             name: "Int",
-                            discriminant: __lma::identity::<__lma::u8>(1) as __lma::i128
-                                + 1,
+                            discriminant: const { __lma::identity::<__lma::u8>(1) }
+                                as __lma::i128 + 1,
                             fields: &[
                                 __lma::Member {
                                     name: "0",
@@ -27,8 +27,8 @@ const _: () = {
                         },
                         __lma::Variant {
                             name: "Closure",
-                            discriminant: __lma::identity::<__lma::u8>(8) as __lma::i128
-                                + 0,
+                            discriminant: const { __lma::identity::<__lma::u8>(8) }
+                                as __lma::i128 + 0,
                             fields: &[
                                 __lma::Member {
                                     name: "code",

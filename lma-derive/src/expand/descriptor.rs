@@ -62,7 +62,9 @@ fn discriminants(cx: &Context<'_>, variants: &[Variant<'_>]) -> Vec<TokenStream>
     let (mut base, mut base_index) = (None, 0);
     let discriminant = |(index, variant): (usize, &Variant<'_>)| {
         if let Some(value) = variant.discriminant {
-            base = Some(quote!(__lma::identity::<__lma::#integer>(#value) as __lma::i128 +));
+            // Only in a block of its own can a value with branches be part of a `'static` borrow.
+            let value = quote!(const { __lma::identity::<__lma::#integer>(#value) });
+            base = Some(quote!(#value as __lma::i128 +));
             base_index = index;
         }
         let distance = proc_macro2::Literal::usize_unsuffixed(index - base_index);
