@@ -1,12 +1,14 @@
 //! Parses `#[managed(..)]` and `#[repr(..)]`.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, LitStr, Meta, Path, Token, WherePredicate};
 
 use crate::errors::Errors;
+use crate::parse;
 use crate::tokens::is_punct;
 
 /// Where an attribute stands.
@@ -32,7 +34,8 @@ const OPTIONS: [(&str, Position); 6] = [
 pub struct Options {
     pub split: Option<Span>,
     pub stable: bool,
-    pub bound: Option<Vec<WherePredicate>>,
+    /// Predicates, each with a comma after it.
+    pub bound: Option<TokenStream>,
     pub krate: Option<Path>,
     pub skip: Option<Span>,
     pub trace: Option<Span>,
@@ -95,8 +98,10 @@ impl Options {
         match option {
             "bound" => {
                 self.bound = value(input, |input| {
-                    let list = Punctuated::<_, Token![,]>::parse_terminated;
-                    Ok(input.parse::<LitStr>()?.parse_with(list)?.into_iter().collect())
+                    let list = Punctuated::<WherePredicate, Token![,]>::parse_terminated;
+                    parse::and_expand(input.parse::<LitStr>()?.parse()?, list, |predicates| {
+                        predicates.iter().map(|predicate| quote!(#predicate,)).collect()
+                    })
                 });
                 if self.bound.is_none() {
                     self.has_bad_bound = true;

@@ -21,10 +21,7 @@ pub fn predicates(item: &Item<'_>) -> TokenStream {
     let declared = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
     let parameters = generics.type_params().map(|parameter| &parameter.ident);
-    let needed = match &item.options.bound {
-        Some(bound) => quote!(#(#bound,)*),
-        None => infer(item),
-    };
+    let needed = item.options.bound.clone().unwrap_or_else(|| infer(item));
     replace_self(
         quote!(#(#declared,)* #(#lifetimes: 'static,)* #(#parameters: 'static,)* #needed),
         &item.ty,

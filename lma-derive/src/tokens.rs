@@ -89,6 +89,13 @@ pub fn mend_references(ty: &TokenStream, generics: &Generics) -> TokenStream {
     output
 }
 
+/// A group with the delimiters and span of `group`.
+pub fn with_contents(group: &Group, contents: TokenStream) -> TokenTree {
+    let mut copy = Group::new(group.delimiter(), contents);
+    copy.set_span(group.span());
+    copy.into()
+}
+
 /// Spells out `Self`, which would mean another type in the impl of a view.
 pub fn replace_self(tokens: impl ToTokens, with: &TokenStream) -> TokenStream {
     let mut tokens = tokens.into_token_stream().into_iter().peekable();
@@ -104,10 +111,7 @@ pub fn replace_self(tokens: impl ToTokens, with: &TokenStream) -> TokenStream {
                 _ => output.extend(with.clone()),
             },
             TokenTree::Group(group) => {
-                let mut replaced =
-                    Group::new(group.delimiter(), replace_self(group.stream(), with));
-                replaced.set_span(group.span());
-                replaced.to_tokens(&mut output);
+                with_contents(&group, replace_self(group.stream(), with)).to_tokens(&mut output);
             }
             other => other.to_tokens(&mut output),
         }
