@@ -41,6 +41,7 @@ impl TypeCount {
         self.object_bytes.saturating_add(self.buffer_bytes)
     }
 
+    #[inline]
     fn add(&mut self, objects: usize, object_bytes: usize, buffer_bytes: usize) {
         self.objects += objects;
         self.object_bytes += object_bytes;
@@ -50,6 +51,7 @@ impl TypeCount {
 }
 
 impl Census {
+    #[inline]
     pub(crate) fn take(walk: &Walk<'_>) -> Self {
         let mut counts = BTreeMap::new();
         for node in walk.nodes() {
@@ -63,6 +65,7 @@ impl Census {
     }
 
     /// The sums over all types, under the name `total`.
+    #[inline]
     pub fn total(&self) -> TypeCount {
         let mut total = TypeCount::none("total");
         for count in &self.types {
@@ -73,6 +76,7 @@ impl Census {
 }
 
 impl fmt::Display for Census {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:>10} {:>13} {:>13}  type", "objects", "object bytes", "buffer bytes")?;
         self.types.iter().chain([&self.total()]).try_for_each(|count| {

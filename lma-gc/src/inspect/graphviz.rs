@@ -17,6 +17,7 @@ pub const MAX_GRAPHVIZ_EDGES: usize = 5000;
 const TOO_LARGE: Error =
     Error::NotSupported("a Graphviz export of more than 1000 objects or 5000 references");
 
+#[inline]
 pub(crate) fn graphviz(walk: &Walk<'_>, origins: &Origins) -> Result<String, Error> {
     if walk.nodes().nth(MAX_GRAPHVIZ_OBJECTS).is_some() {
         return Err(TOO_LARGE);
@@ -45,6 +46,7 @@ struct Drawing<'a> {
 }
 
 impl Drawing<'_> {
+    #[inline]
     fn edge(&mut self, from: &str, edge: Edge, field: &dyn Display) {
         let Some(target) = self.walk.follow(edge) else { return };
         self.edges += 1;
@@ -62,6 +64,7 @@ impl Drawing<'_> {
 }
 
 /// Makes one line of text fit between the quotes of a label, where `\N` and `&lt;` have meanings.
+#[inline]
 fn escape(line: &str) -> String {
     line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
 }

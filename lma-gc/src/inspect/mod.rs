@@ -2,6 +2,9 @@
 //!
 //! Nothing here frees, moves or marks an object, and its own memory comes from the global
 //! allocator.
+//!
+//! But for the walk, which the verifier needs, the functions are `#[inline]`: they become machine
+//! code only in a program that calls them.
 
 mod census;
 mod graphviz;

@@ -21,6 +21,7 @@ struct Word {
 }
 
 impl Numbering {
+    #[inline]
     pub fn of(walk: &Walk<'_>) -> Self {
         let (mut pages, mut words, mut len) = (Vec::new(), Vec::new(), 0);
         for Node { handle, found } in walk.nodes() {
@@ -33,6 +34,7 @@ impl Numbering {
         Self { pages, words, len }
     }
 
+    #[inline]
     pub fn number(&self, Node { handle, found }: Node) -> usize {
         let word = self.words[self.pages[handle.page()] + found.position / WORD];
         word.first + count(word.objects & !(u64::MAX << (found.position % WORD)))

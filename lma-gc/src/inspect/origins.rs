@@ -28,6 +28,7 @@ impl Origin {
 }
 
 impl fmt::Display for Origin {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Root => "root",
@@ -47,12 +48,14 @@ pub(crate) struct Origins {
 }
 
 impl Origins {
+    #[inline]
     pub fn add(&mut self, origin: Origin, targets: impl Iterator<Item = RawHandle>) {
         self.edges[origin as usize]
             .extend(targets.map(|target| Edge { target, hold: Hold::Strong }));
     }
 
     /// Adds what `trace` reports as further roots.
+    #[inline]
     pub fn add_further(&mut self, trace: impl FnOnce(&mut Tracer<'_>)) {
         let mut sink = Recorder(&mut self.edges[Origin::FurtherRoot as usize]);
         let mut buffer = EdgeBuffer::new(&mut sink);
@@ -61,6 +64,7 @@ impl Origins {
         self.unreadable = tracer.finish().err();
     }
 
+    #[inline]
     pub(super) fn edges(&self, origin: Origin) -> impl Iterator<Item = Edge> {
         self.edges[origin as usize].iter().copied()
     }
@@ -70,20 +74,24 @@ impl Origins {
 struct Recorder<'a>(&'a mut Vec<Edge>);
 
 impl Recorder<'_> {
+    #[inline]
     fn record(&mut self, targets: &[RawHandle], hold: Hold) {
         self.0.extend(targets.iter().map(|&target| Edge { target, hold }));
     }
 }
 
 impl Sink for Recorder<'_> {
+    #[inline]
     fn edges(&mut self, targets: &[RawHandle]) {
         self.record(targets, Hold::Strong);
     }
 
+    #[inline]
     fn judge(&mut self, _: RawHandle) -> Verdict {
         Verdict::Undecided
     }
 
+    #[inline]
     fn edges_if(&mut self, key: RawHandle, targets: &[RawHandle]) {
         self.record(targets, Hold::While(key));
     }

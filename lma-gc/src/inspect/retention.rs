@@ -47,15 +47,18 @@ pub struct Hop {
 
 impl Retention {
     /// Where the path starts, or `None` if nothing leads to the object.
+    #[inline]
     pub fn origin(&self) -> Option<Origin> {
         self.origin
     }
 
     /// The path, which ends at the object. It is empty if nothing leads there.
+    #[inline]
     pub fn hops(&self) -> &[Hop] {
         &self.hops
     }
 
+    #[inline]
     pub(crate) fn find(walk: &Walk<'_>, origins: &Origins, subject: Node) -> Result<Self, Error> {
         let mut search = Search::new(walk, origins);
         let (origin, hops) =
@@ -65,6 +68,7 @@ impl Retention {
 }
 
 impl fmt::Display for Retention {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Some(origin), [first, rest @ ..]) = (self.origin, &*self.hops) else {
             return write!(
@@ -107,6 +111,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
+    #[inline]
     fn new(walk: &'a Walk<'a>, origins: &'a Origins) -> Self {
         let numbering = Numbering::of(walk);
         Self {
@@ -120,12 +125,14 @@ impl<'a> Search<'a> {
         }
     }
 
+    #[inline]
     fn holder_of(&self, node: Node) -> Option<AnyGc> {
         self.holders[self.numbering.number(node)]
     }
 
     /// Tells whether anything leads to `subject`. Fails if the answer may lie in what cannot be
     /// read.
+    #[inline]
     fn run(&mut self, subject: Node) -> Result<bool, Error> {
         let (walk, origins) = (self.walk, self.origins);
         let mut unreadable = origins.unreadable;
@@ -147,6 +154,7 @@ impl<'a> Search<'a> {
     }
 
     /// Follows an edge, and then the ephemerons that have waited for what it reaches.
+    #[inline]
     fn arrive(&mut self, first: Arrival) {
         let (mut next, mut released) = (Some(first), Vec::new());
         while let Some(arrival) = next {
@@ -158,6 +166,7 @@ impl<'a> Search<'a> {
     }
 
     /// Tells whether this edge is the first to reach its target.
+    #[inline]
     fn reach(&mut self, arrival @ (holder, edge): Arrival) -> bool {
         let is_new = |node: &Node| node.found.life == Life::Live && self.holder_of(*node).is_none();
         let Some(target) = self.walk.node(edge.target).filter(is_new) else { return false };
@@ -178,6 +187,7 @@ impl<'a> Search<'a> {
     }
 
     /// The path to an object that has been reached.
+    #[inline]
     fn retrace(&self, mut node: Node) -> (Option<Origin>, Vec<Hop>) {
         let mut hops = Vec::new();
         loop {
@@ -196,6 +206,7 @@ impl<'a> Search<'a> {
         }
     }
 
+    #[inline]
     fn hop(&self, holder: Option<Node>, edge: Edge, target: Node) -> Hop {
         let mut field = None;
         if let Some(holder) = holder {
@@ -220,6 +231,7 @@ impl<'a> Search<'a> {
     }
 }
 
+#[inline]
 fn gc(object: RawHandle) -> AnyGc {
     AnyGc::from_bits(object.0).expect("no object has the null handle")
 }

@@ -60,6 +60,7 @@ pub(super) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// Writes the header, and starts the nodes.
+    #[inline]
     pub fn start(out: &'a mut dyn Write, nodes: usize, edges: usize) -> io::Result<Self> {
         let mut out = BufWriter::with_capacity(64 << 10, out);
         write!(out, r#"{{"snapshot":{{"meta":{META},"node_count":{nodes},"edge_count":{edges},"#)?;
@@ -67,27 +68,32 @@ impl<'a> Writer<'a> {
         Ok(Self { out, separator: "" })
     }
 
+    #[inline]
     pub fn start_array(&mut self, name: &str) -> io::Result<()> {
         self.separator = "";
         write!(self.out, "],\n\"{name}\":[")
     }
 
+    #[inline]
     fn item(&mut self) -> io::Result<&mut impl Write> {
         self.out.write_all(core::mem::replace(&mut self.separator, ",\n").as_bytes())?;
         Ok(&mut self.out)
     }
 
+    #[inline]
     pub fn node(&mut self, NodeRow { ty, name, id, bytes, edges }: NodeRow) -> io::Result<()> {
         // Readers keep each number in 32 bits.
         let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
         write!(self.item()?, "{},{name},{id},{bytes},{edges}", ty as u8)
     }
 
+    #[inline]
     pub fn edge(&mut self, EdgeRow { ty, name, target }: EdgeRow) -> io::Result<()> {
         write!(self.item()?, "{},{name},{}", ty as u8, target as usize * NODE_FIELDS)
     }
 
     /// Writes ASCII only, so that a reader may cut the file into chunks anywhere.
+    #[inline]
     pub fn string(&mut self, text: &str) -> io::Result<()> {
         let out = self.item()?;
         out.write_all(b"\"")?;
@@ -101,6 +107,7 @@ impl<'a> Writer<'a> {
         out.write_all(b"\"")
     }
 
+    #[inline]
     pub fn finish(mut self) -> io::Result<()> {
         self.out.write_all(b"]}\n")?;
         self.out.flush()

@@ -43,6 +43,7 @@ enum Holder {
 impl Holder {
     /// An object keeps its id from one snapshot to the next. None has page zero, which leaves room
     /// for the other nodes.
+    #[inline]
     fn id(self) -> u32 {
         match self {
             Self::Top => 1,
@@ -52,6 +53,7 @@ impl Holder {
     }
 }
 
+#[inline]
 fn id(object: RawHandle) -> u32 {
     object.0 as u32
 }
@@ -77,6 +79,7 @@ struct Snapshot<'a> {
     texts: usize,
 }
 
+#[inline]
 pub(crate) fn write_snapshot(
     walk: &Walk<'_>,
     origins: &Origins,
@@ -98,6 +101,7 @@ pub(crate) fn write_snapshot(
 }
 
 impl<'a> Snapshot<'a> {
+    #[inline]
     fn count(walk: &'a Walk<'a>, origins: &'a Origins) -> Self {
         let numbering = Numbering::of(walk);
         let mut counts = Vec::with_capacity(FIRST_OBJECT + numbering.len);
@@ -123,12 +127,14 @@ impl<'a> Snapshot<'a> {
     }
 
     /// The positions of the pairs of which this is the holder or the key.
+    #[inline]
     fn pairs_of(&self, holder: Holder) -> impl Iterator<Item = usize> {
         let first = self.pair_ends.partition_point(|&(end, _)| end < holder.id());
         let ends = self.pair_ends[first..].iter().take_while(move |&&(end, _)| end == holder.id());
         ends.map(|&(_, position)| position)
     }
 
+    #[inline]
     fn write_nodes(&self, writer: &mut Writer<'_>, names: &mut Names) -> io::Result<()> {
         let mut texts = 0;
         holders(self.walk).zip(&self.counts).try_for_each(|(holder, &count)| {
@@ -152,6 +158,7 @@ impl<'a> Snapshot<'a> {
         })
     }
 
+    #[inline]
     fn write_edges(&self, writer: &mut Writer<'_>, names: &mut Names) -> io::Result<()> {
         // The writer is the user's code, so it waits until the object has been scanned.
         let mut rows = Vec::new();
@@ -175,6 +182,7 @@ impl<'a> Snapshot<'a> {
         })
     }
 
+    #[inline]
     fn row(&self, ty: EdgeType, name: usize, target: Node) -> EdgeRow {
         EdgeRow {
             ty,
@@ -183,11 +191,13 @@ impl<'a> Snapshot<'a> {
         }
     }
 
+    #[inline]
     fn counted(&self, object: RawHandle) -> Node {
         self.walk.node(object).expect("nothing is freed during a snapshot")
     }
 
     /// DevTools knows an ephemeron by a name of this form, and counts the value towards the key.
+    #[inline]
     fn name_of(&self, Pair { holder_id, key, value }: Pair) -> String {
         let [key, value] = [key, value].map(|object| {
             format!("{} @{}", short_name(self.counted(object).type_name()), id(object))
@@ -196,12 +206,14 @@ impl<'a> Snapshot<'a> {
     }
 }
 
+#[inline]
 fn holders(walk: &Walk<'_>) -> impl Iterator<Item = Holder> {
     let origins = Origin::ALL.map(Holder::Origin);
     [Holder::Top].into_iter().chain(origins).chain(walk.nodes().map(Holder::Object))
 }
 
 /// Visits each edge that leads from `holder` to an object, with that object and the edge's place.
+#[inline]
 fn edges(
     walk: &Walk<'_>,
     origins: &Origins,

@@ -24,10 +24,12 @@ pub(super) struct Names {
 }
 
 impl Names {
+    #[inline]
     pub fn after(first: usize) -> Self {
         Self { first, positions: HashMap::new(), types: BTreeMap::new(), path: String::new() }
     }
 
+    #[inline]
     pub fn of(&mut self, name: &str) -> usize {
         let next = self.first + self.positions.len();
         self.positions.get(name).copied().unwrap_or_else(|| {
@@ -36,6 +38,7 @@ impl Names {
         })
     }
 
+    #[inline]
     pub fn of_type(&mut self, node: Node) -> usize {
         self.types.get(&node.identity()).copied().unwrap_or_else(|| {
             let position = self.of(&short_name(node.type_name()));
@@ -45,6 +48,7 @@ impl Names {
     }
 
     /// The type of the edge that lies at `path`, and its name or index.
+    #[inline]
     pub fn of_edge(&mut self, hold: Hold, path: impl Display) -> (EdgeType, usize) {
         let mut text = core::mem::take(&mut self.path);
         text.clear();
@@ -59,6 +63,7 @@ impl Names {
         edge
     }
 
+    #[inline]
     fn of_field(&mut self, path: &mut String) -> usize {
         if path.starts_with('.') {
             path.remove(0);
@@ -77,6 +82,7 @@ impl Names {
         self.of(if path.is_empty() { "self" } else { path })
     }
 
+    #[inline]
     pub fn in_order(self) -> impl Iterator<Item = String> {
         let mut names: Vec<_> = self.positions.into_iter().collect();
         names.sort_unstable_by_key(|&(_, position)| position);
