@@ -33,6 +33,7 @@ impl Descriptor {
     ///
     /// Equal descriptions give equal fingerprints in every build, run and release. The hash guards
     /// against accidents, not forgery. Each type is hashed once, however often it is mentioned.
+    #[inline]
     pub fn fingerprint(&'static self) -> u64 {
         let types: Vec<_> = graph::reach(&[self], graph::linked).collect();
         // A mention is hashed as a position in the walk, which cuts cycles and hides identities.
@@ -55,6 +56,7 @@ impl Hash {
     }
 
     /// Everything about `ty` but the types that it mentions. This fixes how many of those follow.
+    #[inline]
     fn node(&mut self, ty: &Descriptor) {
         let name = short_name((ty.name)());
         let bare = name.split(|c: char| c.is_ascii() && !c.is_alphanumeric() && c != '_').next();
@@ -124,20 +126,24 @@ impl Hash {
         }
     }
 
+    #[inline]
     fn members(&mut self, members: &[Member]) {
         self.number(members.len());
         members.iter().for_each(|member| self.word(member.name));
     }
 
+    #[inline]
     fn word(&mut self, word: &str) {
         self.number(word.len());
         self.bytes(word.as_bytes());
     }
 
+    #[inline]
     fn number(&mut self, number: usize) {
         self.bytes(&(number as u64).to_le_bytes());
     }
 
+    #[inline]
     fn bytes(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             self.0 = (self.0 ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);

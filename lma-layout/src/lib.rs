@@ -11,6 +11,8 @@
 #[cfg(feature = "alloc")]
 extern crate alloc;
 
+// Few programs validate, list, fingerprint or write headers, so the functions for that are
+// `#[inline]`: they become machine code only in a crate that calls them.
 mod columns;
 #[allow(clippy::type_complexity, reason = "a signature reads best where it is documented")]
 mod descriptor;

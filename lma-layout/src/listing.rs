@@ -28,6 +28,7 @@ impl Descriptor {
     /// A nested value is opened if it may hold references, and an array shows its first element.
     /// An offset that only the compiler knows shows as `?`. A descriptor that is not
     /// [valid](Self::validate) lists its flaw instead. The format is not meant for parsing.
+    #[inline]
     pub fn listing(&'static self) -> impl Display {
         fmt::from_fn(move |f| match self.validate() {
             Ok(()) => Listing { f, depth: 0 }.object(self),
@@ -45,6 +46,7 @@ struct Listing<'a, 'f> {
 }
 
 impl Listing<'_, '_> {
+    #[inline]
     fn object(&mut self, ty: &'static Descriptor) -> fmt::Result {
         let name = short_name((ty.name)());
         match &ty.shape {
@@ -65,6 +67,7 @@ impl Listing<'_, '_> {
     }
 
     /// The rows for what a `ty` at `base` consists of.
+    #[inline]
     fn contents(&mut self, ty: &'static Descriptor, base: Offset) -> fmt::Result {
         let size = ty.layout.size();
         match &ty.shape {
@@ -81,6 +84,7 @@ impl Listing<'_, '_> {
         }
     }
 
+    #[inline]
     fn variants(&mut self, choice: &Enum, base: Offset, size: usize) -> fmt::Result {
         let tagged = Tagged::of(choice);
         for (index, variant) in choice.variants.iter().enumerate() {
@@ -102,6 +106,7 @@ impl Listing<'_, '_> {
     }
 
     /// The rows for `size` bytes at `base`, which are `parts` and padding.
+    #[inline]
     fn parts(&mut self, mut parts: Vec<Part>, base: Offset, size: usize) -> fmt::Result {
         parts.sort_by_key(|part| (part.offset, part.ty.layout.size()));
         let mut end = 0;
@@ -113,6 +118,7 @@ impl Listing<'_, '_> {
         self.padding(base, end, size)
     }
 
+    #[inline]
     fn value(&mut self, label: &str, ty: &'static Descriptor, offset: Offset) -> fmt::Result {
         let size = ty.layout.size();
         let scanned = size > 0 && graph::holds_references(ty);
@@ -126,6 +132,7 @@ impl Listing<'_, '_> {
         if open { self.nested(|this| this.contents(ty, offset)) } else { Ok(()) }
     }
 
+    #[inline]
     fn padding(&mut self, base: Offset, start: usize, end: usize) -> fmt::Result {
         if start < end {
             self.row(base.map(|base| base + start), end - start, "(padding)")?;
@@ -133,6 +140,7 @@ impl Listing<'_, '_> {
         Ok(())
     }
 
+    #[inline]
     fn nested(&mut self, rows: impl FnOnce(&mut Self) -> fmt::Result) -> fmt::Result {
         self.depth += 1;
         rows(self)?;
@@ -140,11 +148,13 @@ impl Listing<'_, '_> {
         Ok(())
     }
 
+    #[inline]
     fn heading(&mut self, title: &str, layout: Layout) -> fmt::Result {
         let (size, align) = (layout.size(), layout.align());
         self.cells("offset", "size", format_args!("{title}: size {size}, align {align}"))
     }
 
+    #[inline]
     fn row(&mut self, offset: Offset, size: usize, text: impl Display) -> fmt::Result {
         match offset {
             Some(offset) => self.cells(offset, size, text),
@@ -152,6 +162,7 @@ impl Listing<'_, '_> {
         }
     }
 
+    #[inline]
     fn cells(
         &mut self,
         offset: impl Display,
@@ -162,6 +173,7 @@ impl Listing<'_, '_> {
     }
 }
 
+#[inline]
 fn slot_note(reference: &Reference) -> String {
     let target = reference.target.map_or("any type".into(), |link| short_name((link().name)()));
     let kind = match reference.kind {

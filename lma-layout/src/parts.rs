@@ -19,18 +19,21 @@ pub(crate) struct Part {
 
 impl Part {
     /// The only part of something that is just a `ty`.
+    #[inline]
     pub(crate) fn whole(ty: &'static Descriptor) -> Self {
         Self { name: "value", ty, offset: 0 }
     }
 }
 
 /// The fields of an unsplit value, in declaration order.
+#[inline]
 pub(crate) fn of_struct(record: &Struct) -> Vec<Part> {
     let fields = record.fields.iter();
     fields.map(|field| Part { name: field.name, ty: (field.ty)(), offset: field.offset }).collect()
 }
 
 /// The fields that a heap object of `ty`, which is `record`, keeps in `column`.
+#[inline]
 pub(crate) fn of_column(ty: &Descriptor, record: &Struct, column: Column) -> Vec<Part> {
     let placed = of_struct(record).into_iter().enumerate().filter_map(|(index, part)| {
         let place = ty.place(index);
@@ -40,6 +43,7 @@ pub(crate) fn of_column(ty: &Descriptor, record: &Struct, column: Column) -> Vec
 }
 
 /// The fields of a tagged enum's variant, if its struct lies at `base`.
+#[inline]
 pub(crate) fn of_variant(variant: &Variant, placed: &VariantStruct, base: usize) -> Vec<Part> {
     let fields = variant.fields.iter().zip(&placed.offsets);
     fields
@@ -52,6 +56,7 @@ pub(crate) fn of_variant(variant: &Variant, placed: &VariantStruct, base: usize)
 }
 
 /// The innermost element of any nest of arrays that `ty` is, and their lengths from the outside in.
+#[inline]
 pub(crate) fn without_arrays(mut ty: &'static Descriptor) -> (&'static Descriptor, Vec<usize>) {
     let mut lengths = Vec::new();
     while let Shape::Array { element, len } = ty.shape {

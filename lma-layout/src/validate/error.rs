@@ -46,6 +46,7 @@ pub enum Flaw {
 }
 
 impl Display for Invalid {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "invalid descriptor for `{}`: ", self.ty)?;
         match &self.field {

@@ -19,6 +19,7 @@ impl Descriptor {
     /// # Errors
     ///
     /// The first flaw found, with its type and field.
+    #[inline]
     pub fn validate(&'static self) -> Result<(), Invalid> {
         valid_types(&[self]).map(drop)
     }
@@ -26,6 +27,7 @@ impl Descriptor {
 
 /// Checks `roots` and all that they lead to, and gives those types with each after its own parts.
 /// The order does not depend on that of `roots`.
+#[inline]
 pub(crate) fn valid_types(
     roots: &[&'static Descriptor],
 ) -> Result<Vec<&'static Descriptor>, Invalid> {
@@ -42,6 +44,7 @@ pub(crate) fn valid_types(
 struct Check(&'static Descriptor);
 
 impl Check {
+    #[inline]
     fn all(&self) -> Result<(), Invalid> {
         let (size, align) = (self.0.layout.size(), self.0.layout.align());
         self.require_layout(size.is_multiple_of(align))?;
@@ -70,6 +73,7 @@ impl Check {
     }
 
     /// What holds for the parts of any shape.
+    #[inline]
     fn parts(&self) -> Result<(), Invalid> {
         let mut names = BTreeSet::new();
         for part in graph::held(self.0) {
@@ -83,6 +87,7 @@ impl Check {
         })
     }
 
+    #[inline]
     fn fields(&self, record: &Struct) -> Result<(), Invalid> {
         for field in record.fields {
             let require = |holds, flaw| self.require(holds, Role::Field(field.name), flaw);
@@ -103,6 +108,7 @@ impl Check {
         })
     }
 
+    #[inline]
     fn variants(&self, choice: &Enum) -> Result<(), Invalid> {
         let tagged = self.tagged(choice)?;
         let (mut names, mut discriminants) = (BTreeSet::new(), BTreeMap::new());
@@ -126,6 +132,7 @@ impl Check {
     }
 
     /// The layout that the enum's tag implies, which must be the one that the compiler gave it.
+    #[inline]
     fn tagged(&self, choice: &Enum) -> Result<Option<Tagged>, Invalid> {
         let Some(tag) = choice.tag else { return Ok(None) };
         let integer = matches!((tag.ty)().shape, Shape::Scalar(Scalar::Signed | Scalar::Unsigned));
@@ -136,14 +143,17 @@ impl Check {
         Ok(tagged)
     }
 
+    #[inline]
     fn require_layout(&self, holds: bool) -> Result<(), Invalid> {
         if holds { Ok(()) } else { Err(self.invalid(None, Flaw::Layout)) }
     }
 
+    #[inline]
     fn require(&self, holds: bool, part: Role, flaw: Flaw) -> Result<(), Invalid> {
         if holds { Ok(()) } else { Err(self.invalid(part.field(), flaw)) }
     }
 
+    #[inline]
     fn invalid(&self, field: Option<String>, flaw: Flaw) -> Invalid {
         Invalid { ty: (self.0.name)(), field, flaw }
     }
