@@ -20,6 +20,7 @@ pub(super) struct CType {
 }
 
 impl CType {
+    #[inline]
     fn named(name: &str) -> Self {
         Self { before: format!("{name} "), after: String::new(), underaligned: false }
     }
@@ -37,6 +38,7 @@ pub(super) struct Member {
 
 impl Member {
     /// A member whose type has a C name of its own.
+    #[inline]
     pub(super) fn named(name: &str, typedef: &str, layout: Layout, offset: usize) -> Self {
         Self { name: name.into(), ty: CType::named(typedef), layout, offset, note: None }
     }
@@ -59,6 +61,7 @@ pub(super) enum Keyword {
 
 impl Aggregate<'_> {
     /// Writes the definition, and assertions that the C compiler agrees with every figure.
+    #[inline]
     pub(super) fn write(mut self, out: &mut Source) {
         self.members.sort_by_key(|member| member.offset);
         if self.keyword == Keyword::Struct {
@@ -76,6 +79,7 @@ impl Aggregate<'_> {
     }
 
     /// Fills the gaps that C would not leave by itself. Zero-sized fields can cause them.
+    #[inline]
     fn pad(&mut self) {
         let starts = self.members.iter().map(|member| (member.offset, member.layout.align()));
         let ends = self.members.iter().map(|member| member.offset + member.layout.size());
@@ -96,6 +100,7 @@ impl Aggregate<'_> {
         self.members.sort_by_key(|member| member.offset);
     }
 
+    #[inline]
     fn write_members(&self, out: &mut Source) {
         // C cannot align a type as such, so the first member carries what no member's type does.
         let natural = self.members.iter().any(|it| it.layout.align() == self.layout.align());

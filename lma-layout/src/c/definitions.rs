@@ -24,6 +24,7 @@ pub(super) struct Definitions<'a> {
 
 impl Definitions<'_> {
     /// Defines `item`, which must not be opaque.
+    #[inline]
     pub(super) fn write(&mut self, item: &Item) {
         let Item { ty, stem, typedef, .. } = item;
         match &ty.shape {
@@ -41,6 +42,7 @@ impl Definitions<'_> {
         }
     }
 
+    #[inline]
     fn columns(&mut self, Item { ty, stem, .. }: &Item, record: &Struct) {
         for (column, word) in parts::COLUMNS {
             let (stem, typedef) = self.derived(stem, word);
@@ -49,6 +51,7 @@ impl Definitions<'_> {
     }
 
     /// A struct of `parts` and their offsets, unless it would be empty, which C forbids.
+    #[inline]
     fn record(&mut self, stem: &str, typedef: &str, layout: Layout, parts: &[Part]) {
         if layout.size() > 0 {
             let members = self.members(parts, Scope::default());
@@ -58,6 +61,7 @@ impl Definitions<'_> {
     }
 
     /// C finds `value.tag` and `value.as.variant.field` whichever `repr` the enum has.
+    #[inline]
     fn tagged_union(&mut self, Item { ty, stem, typedef, .. }: &Item, choice: &Enum) {
         let tagged = Tagged::of(choice).expect("an enum without a tag is opaque");
         let names: Vec<_> = choice.variants.iter().map(|variant| variant.name).collect();
@@ -83,6 +87,7 @@ impl Definitions<'_> {
     }
 
     /// Defines a variant's struct and gives it as a member of the union, if its fields have bytes.
+    #[inline]
     fn variant(
         &mut self,
         stem: &str,
@@ -106,11 +111,13 @@ impl Definitions<'_> {
         Some(Member::named(&name, &typedef, placed.layout, 0))
     }
 
+    #[inline]
     fn tag(&self, tagged: &Tagged) -> Member {
         self.member("tag".into(), &Part { name: "tag", ty: tagged.tag, offset: 0 })
     }
 
     /// C++ has no flexible array members, so a function finds the elements.
+    #[inline]
     fn slice(&mut self, Item { ty, stem, typedef, .. }: &Item, element: &'static Descriptor) {
         let length = Member::named("length", "lma_size_t", Layout::new::<usize>(), 0);
         self.aggregate(Keyword::Struct, stem, typedef, ty.layout, vec![length]);
@@ -128,6 +135,7 @@ impl Definitions<'_> {
     }
 
     /// The members for those of `parts` that have bytes, under names that are free in `scope`.
+    #[inline]
     fn members(&self, parts: &[Part], mut scope: Scope) -> Vec<Member> {
         let parts = parts.iter().filter(|part| part.ty.layout.size() > 0);
         let names: Vec<_> = parts.clone().map(|part| part.name).collect();
@@ -135,6 +143,7 @@ impl Definitions<'_> {
         names.zip(parts).map(|(name, part)| self.member(name, part)).collect()
     }
 
+    #[inline]
     fn member(&self, name: String, part: &Part) -> Member {
         let (leaf, _) = parts::without_arrays(part.ty);
         let obvious = name == part.name && !matches!(leaf.shape, Shape::Reference(_));
@@ -142,6 +151,7 @@ impl Definitions<'_> {
         Member { name, ty: self.c_type(part.ty), layout: part.ty.layout, offset: part.offset, note }
     }
 
+    #[inline]
     fn c_type(&self, ty: &'static Descriptor) -> CType {
         let (leaf, lengths) = parts::without_arrays(ty);
         let bits = 8 * leaf.layout.size();
@@ -163,11 +173,13 @@ impl Definitions<'_> {
     }
 
     /// The stem and the typedef of a type that exists only in C.
+    #[inline]
     fn derived(&mut self, stem: &str, word: &str) -> (String, String) {
         self.scope.claim_type(&format!("{stem}_{word}"))
     }
 
     /// A constant for the offset of each member of a struct that lies at `base` in its object.
+    #[inline]
     fn offsets(&mut self, stem: &str, members: &[Member], base: usize) {
         writeln!(self.out);
         for Member { name, offset, .. } in members {
@@ -176,10 +188,12 @@ impl Definitions<'_> {
         }
     }
 
+    #[inline]
     fn constant(&mut self, words: &str, value: impl Display) {
         writeln!(self.out, "#define {} {value}", self.scope.claim(Style::Macro, words));
     }
 
+    #[inline]
     fn aggregate(
         &mut self,
         keyword: Keyword,

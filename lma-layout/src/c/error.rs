@@ -50,6 +50,7 @@ pub enum Obstacle {
 
 impl Obstacle {
     /// What is wrong, and what to do about it.
+    #[inline]
     fn explain(self) -> (&'static str, &'static str) {
         match self {
             Self::Opaque => {
@@ -71,6 +72,7 @@ impl Obstacle {
 
 impl Unrepresentable {
     /// The facts without the advice.
+    #[inline]
     pub(super) fn reason(&self) -> impl Display {
         fmt::from_fn(move |f| {
             write!(f, "C cannot represent `{}`: ", short_name(self.ty))?;
@@ -83,6 +85,7 @@ impl Unrepresentable {
 }
 
 impl Display for Unrepresentable {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (reason, (_, advice)) = (self.reason(), self.obstacle.explain());
         write!(f, "{reason}; {advice}, or put it behind a `Gc`, which C can hold but not open")
@@ -90,6 +93,7 @@ impl Display for Unrepresentable {
 }
 
 impl Display for HeaderError {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Name(name) => write!(
@@ -106,6 +110,7 @@ impl Display for HeaderError {
 impl core::error::Error for HeaderError {}
 
 impl From<Invalid> for HeaderError {
+    #[inline]
     fn from(invalid: Invalid) -> Self {
         Self::Invalid(invalid)
     }

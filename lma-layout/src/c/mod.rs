@@ -43,6 +43,7 @@ const TABLE_FORMAT: &str = include_str!("../../include/lma_gc_table.h");
 /// If `name` is not lower-case ASCII words joined by `_`, if it is `lma` or starts with the words
 /// `lma_gc`, if a descriptor is not [valid](Descriptor::validate), or if C cannot represent one of
 /// `types`.
+#[inline]
 pub fn c_header(name: &str, types: &[&'static Descriptor]) -> Result<String, HeaderError> {
     check_name(name)?;
     let (scope, out) = (&mut Scope::default(), &mut Source::default());
@@ -67,6 +68,7 @@ pub fn c_header(name: &str, types: &[&'static Descriptor]) -> Result<String, Hea
     Ok(core::mem::take(&mut out.0))
 }
 
+#[inline]
 fn check_name(name: &str) -> Result<(), HeaderError> {
     let well_formed = name.starts_with(|c: char| c.is_ascii_lowercase()) && words(name) == name;
     let ours = name == "lma" || name.split('_').take(2).eq(["lma", "gc"]);

@@ -38,6 +38,7 @@ pub(super) enum Style {
 }
 
 impl Style {
+    #[inline]
     fn spell(self, words: &str) -> String {
         match self {
             Self::Typedef => format!("{words}_t"),
@@ -57,12 +58,14 @@ impl Style {
     }
 }
 
+#[inline]
 fn capitalised(words: &str) -> String {
     let words = words.split('_').filter_map(|word| word.split_at_checked(1));
     words.map(|(initial, rest)| initial.to_ascii_uppercase() + rest).collect()
 }
 
 /// The words of `name`, at least one, joined by `_`. Beyond ASCII, `é` is the word `u00e9`.
+#[inline]
 pub(super) fn words(name: &str) -> String {
     let mut spaced = String::new();
     let mut previous = ' ';
@@ -91,6 +94,7 @@ pub(super) struct Scope(BTreeSet<String>);
 
 impl Scope {
     /// Takes the identifier for `words`, or else the first that is free with a number after them.
+    #[inline]
     pub(super) fn claim(&mut self, style: Style, words: &str) -> String {
         let mut name = style.spell(words);
         let mut number = 1;
@@ -102,12 +106,14 @@ impl Scope {
     }
 
     /// Takes a typedef for `words`, and gives the stem of its other identifiers along with it.
+    #[inline]
     pub(super) fn claim_type(&mut self, words: &str) -> (String, String) {
         let typedef = self.claim(Style::Typedef, words);
         (typedef[..typedef.len() - "_t".len()].into(), typedef)
     }
 
     /// Takes a member name for each of `names`.
+    #[inline]
     pub(super) fn claim_members(&mut self, names: &[&str]) -> Vec<String> {
         // A name that C can keep goes first. Otherwise `a` in C might be the `_a` of Rust.
         let keep = |&name: &&str| {
@@ -123,6 +129,7 @@ impl Scope {
 }
 
 impl FromIterator<String> for Scope {
+    #[inline]
     fn from_iter<I: IntoIterator<Item = String>>(taken: I) -> Self {
         Self(taken.into_iter().collect())
     }

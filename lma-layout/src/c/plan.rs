@@ -38,6 +38,7 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    #[inline]
     pub(super) fn new(
         prefix: &str,
         roots: &[&'static Descriptor],
@@ -81,6 +82,7 @@ impl Plan {
     }
 
     /// Whether a reference slot lies within a value of `ty`.
+    #[inline]
     pub(super) fn has_slots(&self, ty: &Descriptor) -> bool {
         self.with_slots.contains(&ty.id)
     }
@@ -89,12 +91,14 @@ impl Plan {
 impl Index<&Descriptor> for Plan {
     type Output = Item;
 
+    #[inline]
     fn index(&self, ty: &Descriptor) -> &Item {
         &self.items[self.positions[&ty.id]]
     }
 }
 
 /// The mentions of other types that show in C, which has no values without bytes.
+#[inline]
 fn visible(ty: &Descriptor) -> Vec<Edge> {
     let mut edges = graph::linked(ty);
     let has_bytes = |part: &Descriptor| ty.layout.size() > 0 && part.layout.size() > 0;
@@ -103,6 +107,7 @@ fn visible(ty: &Descriptor) -> Vec<Edge> {
 }
 
 /// Those of `types`, which come after their parts, that have a reference slot within them.
+#[inline]
 fn with_slots(types: &[&'static Descriptor]) -> BTreeSet<TypeId> {
     let mut found = BTreeSet::new();
     for ty in types.iter().filter(|ty| ty.layout.size() > 0) {
@@ -115,6 +120,7 @@ fn with_slots(types: &[&'static Descriptor]) -> BTreeSet<TypeId> {
 }
 
 /// Those of `types`, which come after their parts, that C cannot represent.
+#[inline]
 fn unrepresentable(types: &[&'static Descriptor]) -> BTreeMap<TypeId, Unrepresentable> {
     let mut found = BTreeMap::<_, Unrepresentable>::new();
     for ty in types {
@@ -133,6 +139,7 @@ fn unrepresentable(types: &[&'static Descriptor]) -> BTreeMap<TypeId, Unrepresen
 }
 
 /// What keeps C from representing `ty`, whatever its parts are.
+#[inline]
 fn obstacle(ty: &Descriptor) -> Option<Obstacle> {
     match &ty.shape {
         Shape::Opaque => Some(Obstacle::Opaque),
@@ -152,6 +159,7 @@ fn obstacle(ty: &Descriptor) -> Option<Obstacle> {
 
 /// The words for each of `types`. If short names clash, all of those types take their full names,
 /// so that C code written for one cannot quietly get another.
+#[inline]
 fn stems(types: &[&'static Descriptor]) -> Vec<String> {
     let short: Vec<_> = types.iter().map(|ty| stem(ty, &short_name((ty.name)()))).collect();
     let mut uses = BTreeMap::<_, usize>::new();
@@ -163,6 +171,7 @@ fn stems(types: &[&'static Descriptor]) -> Vec<String> {
 }
 
 /// The words of `name`, after one for its brackets if it starts with any.
+#[inline]
 fn stem(ty: &Descriptor, name: &str) -> String {
     let kind = match (name.chars().next(), &ty.shape) {
         (Some('('), _) => "tuple",

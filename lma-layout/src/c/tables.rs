@@ -31,6 +31,7 @@ struct Variant {
 
 impl Table {
     /// That of a heap object.
+    #[inline]
     fn object(item: &Item) -> Self {
         let ty = item.ty;
         match &ty.shape {
@@ -46,6 +47,7 @@ impl Table {
         }
     }
 
+    #[inline]
     fn unsplit(&Item { ty, .. }: &Item) -> Self {
         let table = Self { shape: "RECORD", topology: Some(ty.layout), ..Self::default() };
         match &ty.shape {
@@ -61,6 +63,7 @@ impl Table {
         }
     }
 
+    #[inline]
     fn with_variants(self, choice: &Enum) -> Self {
         let tagged = Tagged::of(choice).expect("an enum without a tag is opaque");
         let variants =
@@ -82,6 +85,7 @@ pub(super) struct Tables<'a> {
 
 impl Tables<'_> {
     /// Declares every function, so that tables can lead to each other in any order.
+    #[inline]
     pub(super) fn declare(&mut self) {
         for item in &self.plan.items {
             for function in [&item.table].into_iter().chain(&item.unsplit_table) {
@@ -91,6 +95,7 @@ impl Tables<'_> {
     }
 
     /// Defines the functions of `item`, given the name of the constant for its fingerprint.
+    #[inline]
     pub(super) fn write(&mut self, item: &Item, fingerprint: &str) {
         let name = (item.ty.name)();
         self.function(&item.table, name, fingerprint, &Table::object(item));
@@ -99,6 +104,7 @@ impl Tables<'_> {
         }
     }
 
+    #[inline]
     fn function(&mut self, function: &str, name: &str, fingerprint: &str, table: &Table) {
         writeln!(self.out, "\nstatic inline const lma_gc_table_t *{function}(void)\n{{");
         let slots = self.slots("slots", &table.parts);
@@ -130,6 +136,7 @@ impl Tables<'_> {
     }
 
     /// Defines the slots among `parts` as [`Self::array`] does.
+    #[inline]
     fn slots(&mut self, name: &str, parts: &[Part]) -> String {
         let parts = parts.iter().filter(|part| self.plan.has_slots(part.ty));
         let rows: Vec<_> = parts.map(|part| self.slot(part)).collect();
@@ -137,6 +144,7 @@ impl Tables<'_> {
     }
 
     /// One run covers a whole array, however deeply arrays nest.
+    #[inline]
     fn slot(&self, part: &Part) -> String {
         let (leaf, lengths) = parts::without_arrays(part.ty);
         let (kind, flags, table) = match leaf.shape {
@@ -160,6 +168,7 @@ impl Tables<'_> {
     }
 
     /// Defines an array unless it is empty, and gives the initialisers of its count and pointer.
+    #[inline]
     fn array(&mut self, element: &str, name: &str, rows: &[String]) -> String {
         if rows.is_empty() {
             return "0, NULL".into();

@@ -11,12 +11,14 @@ const MAX_LITERAL: usize = 4095;
 pub(super) struct Source(pub(super) String);
 
 impl Source {
+    #[inline]
     pub(super) fn write_fmt(&mut self, text: fmt::Arguments<'_>) {
         self.0.write_fmt(text).expect("a string accepts any text");
     }
 }
 
 /// `text` as a string literal, cut to the length that C allows.
+#[inline]
 pub(super) fn literal(text: &str) -> impl Display {
     fmt::from_fn(move |f| {
         f.write_char('"')?;
@@ -34,6 +36,7 @@ pub(super) fn literal(text: &str) -> impl Display {
 }
 
 /// `text` as a comment of one line, in ASCII.
+#[inline]
 pub(super) fn comment(text: &str) -> impl Display {
     fmt::from_fn(move |f| {
         f.write_str("/* ")?;
@@ -50,6 +53,7 @@ pub(super) fn comment(text: &str) -> impl Display {
 }
 
 /// A constant expression for any `int64_t` or `uint64_t`.
+#[inline]
 pub(super) fn integer(value: i128) -> impl Display {
     fmt::from_fn(move |f| match i64::try_from(value) {
         // C has no negative literals, and this one's magnitude fits no signed type.
