@@ -94,9 +94,7 @@ pub use error::{AllocError, Error, MAX_ALIGN, MAX_OBJECT_BYTES, ThreadName};
 pub use gc::{AnyGc, Gc};
 pub use heap::{Exclusive, Finalizing, FitsIn, Heap, Local, RootsIn, SendHeap, Sendable, Sharing};
 #[cfg(feature = "alloc")]
-pub use inspect::{
-    Census, Hop, MAX_GRAPHVIZ_EDGES, MAX_GRAPHVIZ_OBJECTS, Origin, Retention, TypeCount,
-};
+pub use inspect::{Census, Hop, Origin, Retention, TypeCount};
 pub use lma_derive::Managed;
 pub use lma_layout as layout;
 #[cfg(feature = "alloc")]

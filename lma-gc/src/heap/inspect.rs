@@ -114,8 +114,7 @@ impl<S: Sharing> Heap<S> {
     ///
     /// # Errors
     ///
-    /// [`Error::NotSupported`] for more than [`MAX_GRAPHVIZ_OBJECTS`](crate::MAX_GRAPHVIZ_OBJECTS)
-    /// or [`MAX_GRAPHVIZ_EDGES`](crate::MAX_GRAPHVIZ_EDGES).
+    /// [`Error::NotSupported`] for more than 1,000 objects, or 5,000 references with the roots.
     pub fn to_graphviz(&mut self) -> Result<String, Error> {
         self.inspect(&(), inspect::graphviz)?
     }

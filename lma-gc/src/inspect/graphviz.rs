@@ -8,18 +8,14 @@ use super::{Edge, Hold, Origin, Origins, Walk};
 use crate::Error;
 use crate::directory::Life;
 
-/// The most objects that [`Heap::to_graphviz`](crate::Heap::to_graphviz) draws.
-pub const MAX_GRAPHVIZ_OBJECTS: usize = 1000;
-
-/// The most references that it draws, roots included.
-pub const MAX_GRAPHVIZ_EDGES: usize = 5000;
-
+const MAX_OBJECTS: usize = 1000;
+const MAX_EDGES: usize = 5000;
 const TOO_LARGE: Error =
     Error::NotSupported("a Graphviz export of more than 1000 objects or 5000 references");
 
 #[inline]
 pub(crate) fn graphviz(walk: &Walk<'_>, origins: &Origins) -> Result<String, Error> {
-    if walk.nodes().nth(MAX_GRAPHVIZ_OBJECTS).is_some() {
+    if walk.nodes().nth(MAX_OBJECTS).is_some() {
         return Err(TOO_LARGE);
     }
     let text = "digraph heap {\n  rankdir=LR;\n  node [shape=box];\n".into();
@@ -36,7 +32,7 @@ pub(crate) fn graphviz(walk: &Walk<'_>, origins: &Origins) -> Result<String, Err
         // What cannot be read is left out.
         let _ = walk.edges(node, |edge, field| drawing.edge(&name, edge, field.path));
     }
-    if drawing.edges > MAX_GRAPHVIZ_EDGES { Err(TOO_LARGE) } else { Ok(drawing.text + "}\n") }
+    if drawing.edges > MAX_EDGES { Err(TOO_LARGE) } else { Ok(drawing.text + "}\n") }
 }
 
 struct Drawing<'a> {
@@ -50,7 +46,7 @@ impl Drawing<'_> {
     fn edge(&mut self, from: &str, edge: Edge, field: &dyn Display) {
         let Some(target) = self.walk.follow(edge) else { return };
         self.edges += 1;
-        if self.edges > MAX_GRAPHVIZ_EDGES {
+        if self.edges > MAX_EDGES {
             return;
         }
         let (label, style) = match edge.hold {

@@ -17,7 +17,6 @@ mod walk;
 
 pub use self::census::{Census, TypeCount};
 pub(crate) use self::graphviz::graphviz;
-pub use self::graphviz::{MAX_GRAPHVIZ_EDGES, MAX_GRAPHVIZ_OBJECTS};
 pub use self::origins::Origin;
 pub(crate) use self::origins::Origins;
 pub use self::retention::{Hop, Retention};

@@ -1,6 +1,9 @@
-use lma_gc::{Ephemeron, Error, Heap, MAX_GRAPHVIZ_EDGES, MAX_GRAPHVIZ_OBJECTS};
+use lma_gc::{Ephemeron, Error, Heap};
 
 use crate::{Node, chain, finalizing, id, leaf};
+
+const MAX_OBJECTS: usize = 1000;
+const MAX_EDGES: usize = 5000;
 
 #[track_caller]
 fn assert_has(drawing: &str, statement: &str) {
@@ -51,18 +54,18 @@ fn assert_refused(heap: &mut Heap, limit: usize) {
 #[test]
 fn one_object_too_many_is_refused() {
     let mut heap = Heap::new();
-    chain(&heap, MAX_GRAPHVIZ_OBJECTS - 1, leaf(&heap));
+    chain(&heap, MAX_OBJECTS - 1, leaf(&heap));
     assert!(heap.to_graphviz().is_ok());
     leaf(&heap);
-    assert_refused(&mut heap, MAX_GRAPHVIZ_OBJECTS);
+    assert_refused(&mut heap, MAX_OBJECTS);
 }
 
 #[test]
 fn one_reference_too_many_is_refused() {
     let mut heap = Heap::new();
     let node = leaf(&heap);
-    heap[node].items = vec![node; MAX_GRAPHVIZ_EDGES];
-    assert_eq!(heap.to_graphviz().unwrap().matches("->").count(), MAX_GRAPHVIZ_EDGES);
+    heap[node].items = vec![node; MAX_EDGES];
+    assert_eq!(heap.to_graphviz().unwrap().matches("->").count(), MAX_EDGES);
     let _root = heap.root(node);
-    assert_refused(&mut heap, MAX_GRAPHVIZ_EDGES);
+    assert_refused(&mut heap, MAX_EDGES);
 }
