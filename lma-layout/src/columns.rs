@@ -16,6 +16,7 @@ pub enum Column {
 
 impl Column {
     /// `==` for constant code.
+    #[doc(hidden)]
     pub const fn is(self, other: Self) -> bool {
         self as u8 == other as u8
     }

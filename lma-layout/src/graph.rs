@@ -186,6 +186,7 @@ impl Descriptor {
 
     /// Whether a value is the only way to its parts, and descriptors tell all about them: there is
     /// no shared pointer, ephemeron or hand-written scanner in it.
+    #[doc(hidden)]
     pub fn is_self_contained(&'static self) -> bool {
         !reach(&[self], held).any(|ty| {
             matches!(
