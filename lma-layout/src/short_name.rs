@@ -4,7 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 /// Turns `core::option::Option<app::Node>` into `Option<Node>`.
-pub(crate) fn short_name(full: &str) -> String {
+pub fn short_name(full: &str) -> String {
     let mut short = String::new();
     // Where the current path starts in `short`, and the same for each bracket around it. A path can
     // go on after brackets, as that of a type declared in a method does.

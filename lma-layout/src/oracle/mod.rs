@@ -14,6 +14,7 @@ use core::fmt::{self, Display};
 
 use self::path::{Path, Step};
 use self::walk::{Scratch, Walk};
+pub use crate::short_name::short_name;
 use crate::{Access, Descriptor, Reference};
 
 /// How many cells and locks a scan can be inside at once.
@@ -164,10 +165,4 @@ impl fmt::Debug for Scanner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scanner").finish_non_exhaustive()
     }
-}
-
-/// A type's name as it goes with a [path](Slot::path): `Option<Node>` for
-/// `core::option::Option<app::Node>`.
-pub fn short_name(full: &str) -> String {
-    crate::short_name::short_name(full)
 }
