@@ -3,11 +3,13 @@
 //!
 //! Run it with `cargo bench -p lma-benches --bench compile_time`.
 
+mod scratch;
+
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
-use std::time::Duration;
-use std::{fs, io};
+use std::io;
+use std::process::ExitCode;
+
+use scratch::Package;
 
 const TYPES: usize = 200;
 const ROUNDS: usize = 5;
@@ -76,65 +78,27 @@ impl Subject {
         source
     }
 
-    fn directory(&self) -> PathBuf {
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("compile-time").join(self.name)
-    }
-
     /// Writes the package, and builds what it depends on.
-    fn prepare(&self) -> io::Result<()> {
-        let Self { name, dependency, .. } = self;
-        let directory = self.directory();
-        fs::create_dir_all(directory.join("src"))?;
-        fs::copy(
-            concat!(env!("CARGO_MANIFEST_DIR"), "/../Cargo.lock"),
-            directory.join("Cargo.lock"),
-        )?;
-        fs::write(
-            directory.join("Cargo.toml"),
-            format!(
-                "[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n{dependency}\n"
-            ),
-        )?;
-        self.check().map(drop)
+    fn prepare(&self) -> io::Result<Package> {
+        let package = Package::new(self.name, self.dependency, "../Cargo.lock")?;
+        self.check(&package)?;
+        Ok(package)
     }
 
-    /// The processor time of one check from scratch. Other load on the machine hardly affects it.
-    fn check(&self) -> io::Result<Duration> {
-        let directory = self.directory();
-        fs::write(directory.join("src/lib.rs"), self.source())?;
-        let before = children_cpu_time();
-        let status = Command::new(env!("CARGO"))
-            .args(["check", "--quiet", "--target-dir", "../target"])
-            .env("CARGO_INCREMENTAL", "0")
-            .current_dir(directory)
-            .status()?;
-        if !status.success() {
-            return Err(io::Error::other(format!("checking {} ended with {status}", self.name)));
-        }
-        Ok(children_cpu_time() - before)
+    /// The processor seconds of one check from scratch.
+    fn check(&self, package: &Package) -> io::Result<f64> {
+        package.write("src/lib.rs", &self.source())?;
+        package.cargo(&["check"])
     }
-}
-
-/// The user and system time of all the child processes that have ended.
-fn children_cpu_time() -> Duration {
-    // SAFETY: `rusage` is plain numbers, and the call only writes to it.
-    let usage = unsafe {
-        let mut usage = std::mem::zeroed();
-        assert_eq!(libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage), 0);
-        usage
-    };
-    let duration =
-        |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
-    duration(usage.ru_utime) + duration(usage.ru_stime)
 }
 
 fn main() -> io::Result<ExitCode> {
     let subjects = [LMA, SERDE];
-    subjects.iter().try_for_each(Subject::prepare)?;
+    let packages = [LMA.prepare()?, SERDE.prepare()?];
     let mut times = [const { Vec::new() }; 2];
     for _ in 0..ROUNDS {
-        for (subject, times) in subjects.iter().zip(&mut times) {
-            times.push(subject.check()?.as_secs_f64());
+        for ((subject, package), times) in subjects.iter().zip(&packages).zip(&mut times) {
+            times.push(subject.check(package)?);
         }
     }
     println!(
