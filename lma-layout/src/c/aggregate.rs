@@ -7,7 +7,9 @@ use core::alloc::Layout;
 use core::iter;
 
 use super::names::{Scope, Style};
+use super::plan::Plan;
 use super::text::{Source, comment};
+use crate::{Descriptor, Scalar, Shape, parts};
 
 /// The two halves of a C declaration, which go before and after the name.
 pub(super) struct CType {
@@ -20,6 +22,28 @@ pub(super) struct CType {
 }
 
 impl CType {
+    /// How C declares a value of `ty`.
+    #[inline]
+    pub(super) fn of(plan: &Plan, ty: &'static Descriptor) -> Self {
+        let (leaf, lengths) = parts::without_arrays(ty);
+        let bits = 8 * leaf.layout.size();
+        let wide = matches!(leaf.shape, Shape::Scalar(_)) && bits == 128;
+        let before = match leaf.shape {
+            Shape::Reference(_) => "lma_gc_ref_t ".into(),
+            Shape::Scalar(Scalar::Bool) => "bool ".into(),
+            Shape::Scalar(Scalar::Pointer) => "void *".into(),
+            Shape::Scalar(Scalar::Float) if bits == 32 => "float ".into(),
+            Shape::Scalar(Scalar::Float) => "double ".into(),
+            Shape::Scalar(Scalar::Signed) if wide => "lma_gc_int128_t ".into(),
+            Shape::Scalar(Scalar::Unsigned) if wide => "lma_gc_uint128_t ".into(),
+            Shape::Scalar(Scalar::Signed) => format!("int{bits}_t "),
+            Shape::Scalar(Scalar::Unsigned | Scalar::Char) => format!("uint{bits}_t "),
+            _ => format!("{} ", plan[leaf].typedef),
+        };
+        let after = lengths.iter().map(|len| format!("[{len}]")).collect();
+        Self { before, after, underaligned: wide }
+    }
+
     #[inline]
     fn named(name: &str) -> Self {
         Self { before: format!("{name} "), after: String::new(), underaligned: false }

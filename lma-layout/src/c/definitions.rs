@@ -7,13 +7,22 @@ use core::alloc::Layout;
 use core::fmt::Display;
 
 use super::aggregate::{Aggregate, CType, Keyword, Member};
-use super::names::{Scope, Style, words};
+use super::names::{Scope, Style, variant_names, words};
 use super::plan::{Item, Plan};
 use super::text::{Source, integer};
 use crate::parts::{self, Part};
 use crate::short_name::short_name;
 use crate::tagged::Tagged;
-use crate::{Descriptor, Enum, Scalar, Shape, Struct};
+use crate::{Column, Descriptor, Enum, Shape, Struct};
+
+/// The C types of a heap object's parts. A part without bytes has none.
+#[derive(Default)]
+pub(super) struct Typedefs {
+    /// All of an object that is not split, or the length of a slice.
+    pub(super) topology: Option<String>,
+    pub(super) payload: Option<String>,
+    pub(super) element: Option<String>,
+}
 
 /// Writes definitions into a header.
 pub(super) struct Definitions<'a> {
@@ -25,29 +34,37 @@ pub(super) struct Definitions<'a> {
 impl Definitions<'_> {
     /// Defines `item`, which must not be opaque.
     #[inline]
-    pub(super) fn write(&mut self, item: &Item) {
+    pub(super) fn write(&mut self, item: &Item) -> Typedefs {
         let Item { ty, stem, typedef, .. } = item;
+        let topology = (ty.layout.size() > 0).then(|| typedef.clone());
+        let mut typedefs = Typedefs { topology, ..Typedefs::default() };
         match &ty.shape {
             Shape::Struct(record) => {
                 if record.split {
-                    self.columns(item, record);
+                    [typedefs.topology, typedefs.payload] =
+                        parts::COLUMNS.map(|column| self.column(item, record, column));
                 }
                 if !record.split || item.unsplit_table.is_some() {
                     self.record(stem, typedef, ty.layout, &parts::of_struct(record));
                 }
             }
             Shape::Enum(choice) => self.tagged_union(item, choice),
-            Shape::Slice { element } => self.slice(item, element()),
+            Shape::Slice { element } => typedefs.element = self.slice(item, element()),
             _ => self.record(stem, typedef, ty.layout, &[Part::whole(ty)]),
         }
+        typedefs
     }
 
     #[inline]
-    fn columns(&mut self, Item { ty, stem, .. }: &Item, record: &Struct) {
-        for (column, word) in parts::COLUMNS {
-            let (stem, typedef) = self.derived(stem, word);
-            self.record(&stem, &typedef, ty.column(column), &parts::of_column(ty, record, column));
-        }
+    fn column(
+        &mut self,
+        Item { ty, stem, .. }: &Item,
+        record: &Struct,
+        (column, word): (Column, &str),
+    ) -> Option<String> {
+        let (stem, typedef) = self.derived(stem, word);
+        self.record(&stem, &typedef, ty.column(column), &parts::of_column(ty, record, column));
+        (ty.column(column).size() > 0).then_some(typedef)
     }
 
     /// A struct of `parts` and their offsets, unless it would be empty, which C forbids.
@@ -64,8 +81,7 @@ impl Definitions<'_> {
     #[inline]
     fn tagged_union(&mut self, Item { ty, stem, typedef, .. }: &Item, choice: &Enum) {
         let tagged = Tagged::of(choice).expect("an enum without a tag is opaque");
-        let names: Vec<_> = choice.variants.iter().map(|variant| variant.name).collect();
-        let names = Scope::default().claim_members(&names);
+        let names = variant_names(choice);
         for (variant, name) in choice.variants.iter().zip(&names) {
             let value = integer(tagged.value(variant.discriminant));
             self.constant(&format!("{stem}_tag_{}", words(name)), value);
@@ -116,31 +132,33 @@ impl Definitions<'_> {
         self.member("tag".into(), &Part { name: "tag", ty: tagged.tag, offset: 0 })
     }
 
-    /// C++ has no flexible array members, so a function finds the elements.
+    /// C++ has no flexible array members, so a function finds the elements. Gives their type.
     #[inline]
-    fn slice(&mut self, Item { ty, stem, typedef, .. }: &Item, element: &'static Descriptor) {
+    fn slice(
+        &mut self,
+        Item { ty, stem, typedef, .. }: &Item,
+        element: &'static Descriptor,
+    ) -> Option<String> {
         let length = Member::named("length", "lma_size_t", Layout::new::<usize>(), 0);
         self.aggregate(Keyword::Struct, stem, typedef, ty.layout, vec![length]);
         if element.layout.size() == 0 {
-            return;
+            return None;
         }
         let (_, name) = self.derived(stem, "element");
         let function = self.scope.claim(Style::Function, &format!("{stem}_elements"));
-        let CType { before, after, .. } = self.c_type(element);
+        let CType { before, after, .. } = CType::of(self.plan, element);
         let size = element.layout.size();
         writeln!(self.out, "\ntypedef {before}{name}{after};");
         writeln!(self.out, "LMA_GC_STATIC_ASSERT(sizeof({name}) == {size}, \"size of {name}\");");
         writeln!(self.out, "\nstatic inline {name} *{function}({typedef} *slice)\n{{");
         writeln!(self.out, "    return ({name} *)(void *)(slice + 1);\n}}");
+        Some(name)
     }
 
     /// The members for those of `parts` that have bytes, under names that are free in `scope`.
     #[inline]
     fn members(&self, parts: &[Part], mut scope: Scope) -> Vec<Member> {
-        let parts = parts.iter().filter(|part| part.ty.layout.size() > 0);
-        let names: Vec<_> = parts.clone().map(|part| part.name).collect();
-        let names = scope.claim_members(&names).into_iter();
-        names.zip(parts).map(|(name, part)| self.member(name, part)).collect()
+        scope.claim_parts(parts).map(|(name, part)| self.member(name, part)).collect()
     }
 
     #[inline]
@@ -148,28 +166,8 @@ impl Definitions<'_> {
         let (leaf, _) = parts::without_arrays(part.ty);
         let obvious = name == part.name && !matches!(leaf.shape, Shape::Reference(_));
         let note = (!obvious).then(|| format!("{}: {}", part.name, short_name((part.ty.name)())));
-        Member { name, ty: self.c_type(part.ty), layout: part.ty.layout, offset: part.offset, note }
-    }
-
-    #[inline]
-    fn c_type(&self, ty: &'static Descriptor) -> CType {
-        let (leaf, lengths) = parts::without_arrays(ty);
-        let bits = 8 * leaf.layout.size();
-        let wide = matches!(leaf.shape, Shape::Scalar(_)) && bits == 128;
-        let before = match leaf.shape {
-            Shape::Reference(_) => "lma_gc_ref_t ".into(),
-            Shape::Scalar(Scalar::Bool) => "bool ".into(),
-            Shape::Scalar(Scalar::Pointer) => "void *".into(),
-            Shape::Scalar(Scalar::Float) if bits == 32 => "float ".into(),
-            Shape::Scalar(Scalar::Float) => "double ".into(),
-            Shape::Scalar(Scalar::Signed) if wide => "lma_gc_int128_t ".into(),
-            Shape::Scalar(Scalar::Unsigned) if wide => "lma_gc_uint128_t ".into(),
-            Shape::Scalar(Scalar::Signed) => format!("int{bits}_t "),
-            Shape::Scalar(Scalar::Unsigned | Scalar::Char) => format!("uint{bits}_t "),
-            _ => format!("{} ", self.plan[leaf].typedef),
-        };
-        let after = lengths.iter().map(|len| format!("[{len}]")).collect();
-        CType { before, after, underaligned: wide }
+        let ty = CType::of(self.plan, part.ty);
+        Member { name, ty, layout: part.ty.layout, offset: part.offset, note }
     }
 
     /// The stem and the typedef of a type that exists only in C.

@@ -1,8 +1,10 @@
 //! The C header writer.
 //!
 //! A [`Plan`] settles what the header holds, and is the only step that can fail. [`Definitions`]
-//! then writes each type's structs, and [`Tables`] its tables.
+//! then writes each type's structs, and [`Tables`] its tables. The [`accessors`] come last, and so
+//! never take a name from either.
 
+mod accessors;
 mod aggregate;
 mod definitions;
 mod error;
@@ -13,8 +15,9 @@ mod text;
 
 use alloc::format;
 use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 
-use self::definitions::Definitions;
+use self::definitions::{Definitions, Typedefs};
 pub use self::error::{HeaderError, Obstacle, Unrepresentable};
 use self::names::{Scope, Style, words};
 use self::plan::Plan;
@@ -30,6 +33,9 @@ const TABLE_FORMAT: &str = include_str!("../../include/lma_gc_table.h");
 /// For each type it has struct definitions, field offsets, a fingerprint, a table of reference
 /// slots, and static assertions on every size, alignment and offset. It compiles as C++ too. The
 /// figures are those of the target that this code was compiled for.
+///
+/// Where the compiler can find `lma_gc.h`, the header also has typed inline functions over that
+/// interface, such as `LMA_vmOpen`, `LMA_vmFrameView` and `LMA_vmFrameStoreParent`.
 ///
 /// `name` starts every identifier: under `"vm"`, a `Frame` becomes `vm_frame_t`, with
 /// `VM_FRAME_OFFSET_PARENT`, `VM_FRAME_FINGERPRINT` and `LMA_vmFrameTable()`.
@@ -54,16 +60,21 @@ pub fn c_header(name: &str, types: &[&'static Descriptor]) -> Result<String, Hea
     writeln!(out, "#if !defined({guard})\n#define {guard}\n\n{TABLE_FORMAT}");
     writeln!(out, "#if defined(__cplusplus)\nextern \"C\"\n{{\n#endif\n");
     Tables { plan, out }.declare();
+    let mut typedefs = Vec::new();
     for item in &plan.items {
         writeln!(out, "\n{}", comment((item.ty.name)()));
         let fingerprint = scope.claim(Style::Macro, &format!("{}_fingerprint", item.stem));
         writeln!(out, "#define {fingerprint} UINT64_C({:#018x})", item.ty.fingerprint());
-        match &item.opaque {
-            Some(why) => writeln!(out, "{}", comment(&why.reason().to_string())),
+        typedefs.push(match &item.opaque {
+            Some(why) => {
+                writeln!(out, "{}", comment(&why.reason().to_string()));
+                Typedefs::default()
+            }
             None => Definitions { plan, scope, out }.write(item),
-        }
+        });
         Tables { plan, out }.write(item, &fingerprint);
     }
+    accessors::write(name, plan, &typedefs, scope, out);
     writeln!(out, "\n#if defined(__cplusplus)\n}}\n#endif\n\n#endif /* {guard} */");
     Ok(core::mem::take(&mut out.0))
 }

@@ -9,6 +9,9 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::Enum;
+use crate::parts::Part;
+
 /// The keywords of C23 and C++23, and the lower-case object-like macros of compilers and of C's own
 /// headers.
 const RESERVED: &str = "\
@@ -31,6 +34,8 @@ pub(super) enum Style {
     Tag,
     /// `LMA_demoListNode`
     Function,
+    /// `lma_demoListNode`
+    Private,
     /// `DEMO_LIST_NODE`
     Macro,
     /// `list_node`, or `int_` for a keyword and `_0` for a position
@@ -43,10 +48,8 @@ impl Style {
         match self {
             Self::Typedef => format!("{words}_t"),
             Self::Tag => capitalised(words),
-            Self::Function => {
-                let (first, rest) = words.split_once('_').unwrap_or((words, ""));
-                format!("LMA_{first}{}", capitalised(rest))
-            }
+            Self::Function => format!("LMA_{}", camel_case(words)),
+            Self::Private => format!("lma_{}", camel_case(words)),
             Self::Macro => words.to_ascii_uppercase(),
             Self::Member if words.starts_with(|c: char| c.is_ascii_digit()) => format!("_{words}"),
             // In C++ a member hides a type of the same name, and all of ours end in `_t`.
@@ -56,6 +59,12 @@ impl Style {
             Self::Member => words.into(),
         }
     }
+}
+
+#[inline]
+fn camel_case(words: &str) -> String {
+    let (first, rest) = words.split_once('_').unwrap_or((words, ""));
+    format!("{first}{}", capitalised(rest))
 }
 
 #[inline]
@@ -88,6 +97,13 @@ pub(super) fn words(name: &str) -> String {
     if words.is_empty() { "unnamed".into() } else { words.join("_") }
 }
 
+/// The member of the C union for each variant.
+#[inline]
+pub(super) fn variant_names(choice: &Enum) -> Vec<String> {
+    let names: Vec<_> = choice.variants.iter().map(|variant| variant.name).collect();
+    Scope::default().claim_members(&names)
+}
+
 /// The identifiers that are taken in one name space.
 #[derive(Default)]
 pub(super) struct Scope(BTreeSet<String>);
@@ -112,9 +128,20 @@ impl Scope {
         (typedef[..typedef.len() - "_t".len()].into(), typedef)
     }
 
+    /// Takes a member name for each of `parts` that has bytes.
+    #[inline]
+    pub(super) fn claim_parts<'a>(
+        &mut self,
+        parts: &'a [Part],
+    ) -> impl Iterator<Item = (String, &'a Part)> + use<'a> {
+        let parts = parts.iter().filter(|part| part.ty.layout.size() > 0);
+        let names: Vec<_> = parts.clone().map(|part| part.name).collect();
+        self.claim_members(&names).into_iter().zip(parts)
+    }
+
     /// Takes a member name for each of `names`.
     #[inline]
-    pub(super) fn claim_members(&mut self, names: &[&str]) -> Vec<String> {
+    fn claim_members(&mut self, names: &[&str]) -> Vec<String> {
         // A name that C can keep goes first. Otherwise `a` in C might be the `_a` of Rust.
         let keep = |&name: &&str| {
             let unchanged = Style::Member.spell(&words(name)) == name;
