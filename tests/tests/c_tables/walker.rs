@@ -34,9 +34,11 @@ impl Walker {
         let library = directory.join("walker.so");
         fs::create_dir_all(&directory).unwrap();
         fs::write(directory.join("tables.h"), header).unwrap();
+        // With `lma_gc.h` in reach, the accessors must compile too.
+        let includes = [directory.clone(), package.join("c"), package.join("../lma-gc/include")];
         let output = Command::new(env::var_os("CC").unwrap_or("cc".into()))
             .args(["-std=c11", "-Wall", "-Wextra", "-Werror", "-pedantic", "-shared", "-fPIC"])
-            .args([&directory, &package.join("c")].map(|path| format!("-I{}", path.display())))
+            .args(includes.map(|path| format!("-I{}", path.display())))
             .arg(package.join("tests/c_tables/walker.c"))
             .arg("-o")
             .arg(&library)
