@@ -24,12 +24,12 @@
  * INLINE for a struct or union with slots, and then `table` describes that.
  */
 #define LMA_GC_FIELD(type, member, kind, table) \
-        LMA_GC_RUN_(#member, kind, offsetof(type, member), 1, \
+        LMA_GC_RUN_(#member, LMA_GC_SLOT_##kind, offsetof(type, member), 1, \
                     sizeof(((type *)0)->member), table)
 
 /* A member that is an array of such slots. */
 #define LMA_GC_FIELDS(type, member, kind, table) \
-        LMA_GC_RUN_(#member, kind, offsetof(type, member), \
+        LMA_GC_RUN_(#member, LMA_GC_SLOT_##kind, offsetof(type, member), \
                     LMA_GC_COUNT_(((type *)0)->member), \
                     sizeof(((type *)0)->member[0]), table)
 
@@ -37,10 +37,10 @@
 #define LMA_GC_RECORD(function, type, ...) \
         LMA_GC_DECLARE(function) \
         { \
-                static const lma_gc_slot_t slots[] = {__VA_ARGS__}; \
+                static const lma_gc_slot_t slots_[] = {__VA_ARGS__}; \
                 LMA_GC_RETURN_(RECORD, 0, #type, sizeof(type), \
                                LMA_GC_ALIGNOF(type), 0, 0, 0, \
-                               LMA_GC_COUNT_(slots), slots, 0, 0, 0, NULL) \
+                               LMA_GC_COUNT_(slots_), slots_, 0, 0, 0, NULL) \
         } \
         LMA_GC_DECLARE(function)
 
@@ -58,11 +58,11 @@
 #define LMA_GC_SPLIT(function, type, payload, ...) \
         LMA_GC_DECLARE(function) \
         { \
-                static const lma_gc_slot_t slots[] = {__VA_ARGS__}; \
+                static const lma_gc_slot_t slots_[] = {__VA_ARGS__}; \
                 LMA_GC_RETURN_(RECORD, LMA_GC_TABLE_SPLIT, #type, \
                                sizeof(type), LMA_GC_ALIGNOF(type), \
                                sizeof(payload), LMA_GC_ALIGNOF(payload), 0, \
-                               LMA_GC_COUNT_(slots), slots, 0, 0, 0, NULL) \
+                               LMA_GC_COUNT_(slots_), slots_, 0, 0, 0, NULL) \
         } \
         LMA_GC_DECLARE(function)
 
@@ -78,11 +78,11 @@
 #define LMA_GC_UNION(function, type, tag, ...) \
         LMA_GC_DECLARE(function) \
         { \
-                static const lma_gc_variant_t cases[] = {__VA_ARGS__}; \
+                static const lma_gc_variant_t cases_[] = {__VA_ARGS__}; \
                 LMA_GC_RETURN_(UNION, 0, #type, sizeof(type), \
                                LMA_GC_ALIGNOF(type), 0, 0, 0, 0, NULL, \
                                offsetof(type, tag), sizeof(((type *)0)->tag), \
-                               LMA_GC_COUNT_(cases), cases) \
+                               LMA_GC_COUNT_(cases_), cases_) \
         } \
         LMA_GC_DECLARE(function)
 
@@ -93,11 +93,12 @@
 #define LMA_GC_ARRAY(function, element, kind, table) \
         LMA_GC_DECLARE(function) \
         { \
-                static const lma_gc_slot_t slots[] = \
-                        {LMA_GC_RUN_("", kind, 0, 1, sizeof(element), table)}; \
+                static const lma_gc_slot_t slots_[] = \
+                        {LMA_GC_RUN_("", LMA_GC_SLOT_##kind, 0, 1, \
+                                     sizeof(element), table)}; \
                 LMA_GC_RETURN_(SLICE, 0, #function, LMA_GC_OFFSET(element, 0), \
                                LMA_GC_OFFSET(element, 0), 0, 0, \
-                               sizeof(element), 1, slots, 0, 0, 0, NULL) \
+                               sizeof(element), 1, slots_, 0, 0, 0, NULL) \
         } \
         LMA_GC_DECLARE(function)
 
@@ -120,8 +121,7 @@
 /* Only for the macros above. */
 #define LMA_GC_COUNT_(array) (sizeof(array) / sizeof((array)[0]))
 #define LMA_GC_RUN_(name, kind, offset, count, stride, table) \
-        {name, LMA_GC_SLOT_##kind, LMA_GC_SLOT_NULLABLE, offset, count, \
-         stride, table}
+        {name, kind, LMA_GC_SLOT_NULLABLE, offset, count, stride, table}
 #define LMA_GC_RETURN_(shape, flags, name, ...) \
         static const lma_gc_table_t table_ = \
                 {LMA_GC_TABLE_VERSION, LMA_GC_SHAPE_##shape, flags, 0, 0, \
