@@ -10,7 +10,8 @@
  * them, a thread's plain references and its views need no root.
  *
  * A call that takes a thread or a root is for a thread that is attached to
- * that heap and is not in foreign code; otherwise it is LMA_EPERM.
+ * that heap and is not in foreign code; otherwise it is LMA_EPERM. But passing
+ * another thread's lma_gc_thread_t or root is undefined: not every call checks.
  */
 #if !defined(LMA_GC_H)
 #define LMA_GC_H

@@ -103,7 +103,10 @@ typedef struct LmaGcRange
         lma_size_t count;
 } lma_gc_range_t;
 
-/* It must return, and not leave by longjmp or an exception. */
+/*
+ * It must return, and not leave by longjmp or an exception. The roots and
+ * ranges that it makes end then, except for shared roots.
+ */
 typedef void (*lma_gc_finalizer_t)(lma_gc_thread_t *thread, lma_gc_ref_t object,
                                    void *context);
 
