@@ -12,7 +12,7 @@ use crate::collector::Request;
 use crate::gc::RawHandle;
 use crate::pages::{Format, Found, Scope, Vacancy};
 use crate::types::{Rights, Schema};
-use crate::{Error, MAX_OBJECT_BYTES};
+use crate::{Error, Evacuation, MAX_OBJECT_BYTES};
 
 /// Objects up to this size are filled without a call.
 const SMALL: usize = 64;
@@ -30,7 +30,9 @@ impl Thread {
     /// Like `vacancy`, for a safepoint: it does all that it can to make room.
     pub(super) fn insist_on_vacancy(&self, door: Door<'_>, format: &Format) -> Outcome<Vacancy> {
         let mut vacancy = self.vacancy(door, format);
-        for remedy in [Request::Collect(Scope::Full), Request::Compact] {
+        let may_move = door.collector.config.evacuation == Evacuation::Automatic;
+        let compact = may_move.then_some(Request::Compact);
+        for remedy in [Request::Collect(Scope::Full)].into_iter().chain(compact) {
             if vacancy.is_ok() || self.is_finalizing() {
                 break;
             }

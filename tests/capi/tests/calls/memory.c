@@ -285,6 +285,29 @@ TEST(only_reserve_enforces_the_soft_limit)
         FAILS(LMA_ENOMEM, LMA_gcReserve(thread, SIZE_MAX));
 }
 
+TEST(new_into_moves_objects_for_room_only_if_that_is_automatic)
+{
+        lma_gc_ref_t made;
+
+        config.quota = 4 * QUOTA;
+        for (uint32_t choice = 0; choice <= LMA_GC_EVACUATION_NEVER; choice++)
+        {
+                bool mayMove = choice == LMA_GC_EVACUATION_AUTOMATIC;
+
+                config.evacuation = choice;
+                lma_restartUnstressed();
+                for (int count = 0; count < 90000; count++)
+                {
+                        made = lma_node(0, lma_get(first));
+                        if (count % 100 == 0)
+                                lma_hold(first, made);
+                }
+                EQUAL(LMA_gcNewArrayInto(thread, bytesType, 2 * QUOTA, second),
+                      mayMove ? LMA_OK : LMA_ENOMEM);
+                EQUAL(lma_stats().moved_objects > 0, mayMove);
+        }
+}
+
 static void *lma_acquireAskew(void *context, lma_size_t size,
                               lma_size_t alignment)
 {
