@@ -129,8 +129,7 @@ impl Registry {
         Ok(all().find(|schema| schema.name == name).expect("it has been registered"))
     }
 
-    /// Checks the tables that `first` leads to, as far as they are new. Gives those with their
-    /// digests.
+    /// Checks the tables that `first` leads to, and gives the new ones with their digests.
     fn unknown_tables<'a>(&self, first: &'a Table) -> Outcome<Vec<(&'a Table, u64)>> {
         let (mut checker, mut new) = (Checker::default(), Vec::new());
         let mut digests: HashMap<Cow<'_, str>, u64> =
@@ -139,16 +138,12 @@ impl Registry {
         while let Some(table) = pending.pop() {
             let (name, digest) = (table.name().to_string_lossy(), checker.check(table)?);
             require!(!name.is_empty(), LMA_EINVAL, "the table of an object has no name");
-            let targets = checker.targets.drain(..);
+            pending.append(&mut checker.targets);
             if let Some(&known) = digests.get(&name) {
                 require!(
                     known == digest,
                     LMA_EINVAL,
                     "`{name}` has been registered with another fingerprint or layout"
-                );
-                // An inline value's targets are given only once, and may be a new table's too.
-                pending.extend(
-                    targets.filter(|next| !digests.contains_key(&next.name().to_string_lossy())),
                 );
                 continue;
             }
@@ -157,7 +152,6 @@ impl Registry {
                 LMA_EOVERFLOW,
                 "a heap has at most {MAX_TYPES} C types"
             );
-            pending.extend(targets);
             digests.insert(name, digest);
             new.push((table, digest));
         }

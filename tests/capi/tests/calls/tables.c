@@ -265,6 +265,17 @@ TEST(a_bad_target_refuses_its_holder_and_leaves_no_trace)
         lma_register(&outer);
 }
 
+TEST(a_known_table_is_refused_if_its_target_differs)
+{
+        lma_gc_table_t outer = *outerTable();
+
+        outer.name = "outer";
+        lma_record();
+        lma_register(&outer);
+        table.size = 72;
+        CLEARS(type, LMA_EINVAL, LMA_gcTypeRegister(thread, &outer, 0, &type));
+}
+
 TEST(a_table_is_copied)
 {
         char *name = strdup("fleeting");
