@@ -367,7 +367,8 @@ impl<'a> Walk<'_, 'a> {
             table.is_aligned(offset | if steps > 0 { stride } else { 0 }, align),
             "is misaligned"
         );
-        demand!(steps == 0 || stride >= width, "has a stride that makes its slots overlap");
+        // The stride of a single slot is the size of its member, if it is given at all.
+        demand!(stride >= width || steps | stride == 0, "is wider than its member or stride");
         let end =
             steps.checked_mul(stride).and_then(|last| last.checked_add(offset)?.checked_add(width));
         demand!(count == 0 || end.is_some_and(|end| end <= table.extent()), "is out of range");

@@ -371,3 +371,18 @@ TEST(the_stored_header_of_format_1_registers_as_it_is)
         table.fingerprint ^= 1;
         CLEARS(type, LMA_EINVAL, LMA_gcTypeRegister(thread, &table, 0, &type));
 }
+
+typedef struct Mistaken
+{
+        _Alignas(8) uint32_t narrow;
+        uint32_t data;
+} mistaken_t;
+
+LMA_GC_RECORD(mistakenTable, mistaken_t,
+              LMA_GC_FIELD(mistaken_t, narrow, STRONG, NULL));
+
+TEST(a_member_too_small_for_its_slot_is_refused)
+{
+        CLEARS(type, LMA_EINVAL,
+               LMA_gcTypeRegister(thread, mistakenTable(), 0, &type));
+}
