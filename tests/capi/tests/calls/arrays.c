@@ -261,3 +261,19 @@ TEST(every_collection_sees_stores_through_the_borrow_of_a_large_array)
         OK(LMA_gcCollectYoung(thread));
         EQUAL(lma_survivors(), 20001 + stores);
 }
+
+TEST(elements_may_have_no_size)
+{
+        lma_gc_table_t units = *bytesTable();
+        const lma_gc_type_t *type;
+        const void *view;
+
+        units.name = "units";
+        units.element_size = 0;
+        type = lma_register(&units);
+        OK(LMA_gcNewArrayInto(thread, type, LARGE, first));
+        OK(LMA_gcViewElement(thread, type, lma_get(first), LARGE - 1, &view));
+        FAILS(LMA_EINVAL, LMA_gcStore(first, AT(0), NULL));
+        FAILS(LMA_EOVERFLOW, LMA_gcNewArrayInto(thread, type, SIZE_MAX, first));
+        EQUAL(lma_survivors(), 1);
+}

@@ -19,6 +19,21 @@ TEST(a_null_config_means_the_defaults)
         OK(LMA_gcDestroy(heap));
 }
 
+TEST(a_thread_leaves_its_heaps_in_any_order)
+{
+        lma_gc_thread_t *attached, *gone = thread;
+        lma_gc_t *heap;
+
+        OK(LMA_gcCreate(&config, &heap));
+        OK(LMA_gcThreadAttach(heap, &attached));
+        lma_detach();
+        FAILS(LMA_EPERM, LMA_gcThreadDetach(gone));
+        OK(LMA_gcCollect(attached));
+        lma_attach();
+        OK(LMA_gcThreadDetach(attached));
+        OK(LMA_gcDestroy(heap));
+}
+
 TEST(a_config_that_cannot_be_honoured_is_refused)
 {
         const lma_gc_device_t noDevice = {NULL, NULL, NULL};

@@ -61,6 +61,61 @@ TEST(an_initial_value_may_be_stale_only_in_a_weak_slot)
         CHECK(memcmp(lma_viewNode(made), &node, sizeof(node)) == 0);
 }
 
+TEST(an_initial_value_of_any_size_is_copied_whole_and_no_further)
+{
+        lma_gc_table_t table = {.version = LMA_GC_TABLE_VERSION,
+                                .shape = LMA_GC_SHAPE_RECORD,
+                                .alignment = 1};
+
+        for (uint8_t size = 1; size < 80; size++)
+        {
+                void *initial = memset(malloc(size), size, size);
+                char name[] = {(char)size, '\0'};
+                const lma_gc_type_t *type;
+                lma_gc_ref_t record, array;
+                const void *elements;
+
+                table.name = name;
+                table.size = size;
+                type = lma_register(&table);
+                OK(LMA_gcAlloc(thread, type, initial, &record));
+                EQUAL(memcmp(lma_view(type, record), initial, size), 0);
+                OK(LMA_gcAllocArray(thread, bytesType, size, initial, &array));
+                OK(LMA_gcViewElement(thread, bytesType, array, 0, &elements));
+                EQUAL(memcmp(elements, initial, size), 0);
+                free(initial);
+        }
+}
+
+typedef struct Table
+{
+        lma_gc_ref_t slots[100];
+} table_t;
+
+LMA_GC_RECORD(tableTable, table_t,
+              LMA_GC_FIELDS(table_t, slots, STRONG, nodeTable));
+
+TEST(each_slot_of_a_long_record_is_checked_and_scanned)
+{
+        const lma_gc_type_t *type = lma_register(tableTable());
+        lma_gc_ref_t stale = lma_stale(), made;
+
+        OK(LMA_gcNewInto(thread, type, first));
+        for (size_t index = 0; index < 100; index++)
+        {
+                lma_size_t offset = index * sizeof(lma_gc_ref_t);
+                table_t initial = {{0}};
+
+                initial.slots[index] = stale;
+                CLEARS(made, LMA_EINVAL,
+                       LMA_gcAlloc(thread, type, &initial, &made));
+                FAILS(LMA_EINVAL, LMA_gcStore(first, offset, first));
+                OK(LMA_gcNewInto(thread, nodeType, second));
+                OK(LMA_gcStore(first, offset, second));
+        }
+        EQUAL(lma_survivors(), 101);
+}
+
 TEST(a_young_collection_sees_an_edit_of_an_old_object)
 {
         lma_gc_ref_t old = lma_hold(first, lma_node(1, 0));
@@ -126,6 +181,7 @@ TEST(a_split_type_has_a_payload_that_is_never_scanned)
         CHECK(view == edit && topology == lma_view(bodyType, body));
         EQUAL(((const samples_t *)view)->at[11], 7);
         LMA_gcBorrowEnd(borrow);
+        CLEARS(edit, LMA_EINVAL, LMA_gcBorrowPayload(borrow, &edit));
 }
 
 TEST(a_payload_starts_as_zeroes_in_a_slot_that_was_used)

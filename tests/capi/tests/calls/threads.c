@@ -292,6 +292,19 @@ TEST(an_exchange_that_misses_reports_what_it_found)
         EQUAL(lma_survivors(), 1);
 }
 
+TEST(an_atomic_slot_takes_a_plain_store_with_its_barrier)
+{
+        OK(LMA_gcNewInto(thread, cellType, first));
+        OK(LMA_gcCollect(thread));
+        FAILS(LMA_EINVAL, LMA_gcStore(first, 0, first));
+        lma_hold(second, lma_chain(2));
+        OK(LMA_gcStore(first, 0, second));
+        lma_hold(second, LMA_GC_NULL_REF);
+        OK(LMA_gcCollectYoung(thread));
+        OK(LMA_gcLoadInto(first, 0, first));
+        CHECK(lma_isChain(lma_get(first), 2));
+}
+
 static void lma_runWorkers(void (*work)(void))
 {
         pthread_t workers[WORKERS];

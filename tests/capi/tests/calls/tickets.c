@@ -205,5 +205,17 @@ TEST(a_completed_ticket_is_refused)
         OK(LMA_gcTicketComplete(ticket));
         FAILS(LMA_EINVAL, LMA_gcTicketComplete(ticket));
         FAILS(LMA_EINVAL, LMA_gcTicketCancel(ticket));
+        FAILS(LMA_EINVAL, LMA_gcTicketPoll(ticket));
         CLEARS(busAddress, LMA_EINVAL, LMA_gcTicketMap(ticket, &busAddress));
+}
+
+TEST(a_corrupt_length_lends_no_more_than_the_array_has)
+{
+        OK(LMA_gcNewArrayInto(thread, bytesType, 100, first));
+        OK(LMA_gcNewArrayInto(thread, bytesType, 100, second));
+        *(lma_size_t *)lma_edit(bytesType, lma_get(first)) = SIZE_MAX;
+        OK(LMA_gcTicketBegin(first, &ticket, &data, &size));
+        memset(data, 0xff, size);
+        OK(LMA_gcTicketComplete(ticket));
+        EQUAL(*(const lma_size_t *)lma_view(bytesType, lma_get(second)), 100);
 }

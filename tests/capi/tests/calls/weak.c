@@ -16,6 +16,40 @@ TEST(a_weak_slot_gives_null_once_its_target_has_died)
         EQUAL(lma_get(third), LMA_GC_NULL_REF);
 }
 
+/* Drops a chain that a weak slot leads to, and loads that after some slices. */
+static bool lma_rescueAfter(int slices)
+{
+        bool ended = false;
+
+        lma_hold(first, lma_node(0, lma_chain(30)));
+        lma_hold(second, lma_chain(3));
+        OK(LMA_gcStore(first, WEAK_SLOT, second));
+        OK(LMA_gcCollect(thread));
+        lma_hold(second, LMA_GC_NULL_REF);
+        while (slices-- > 0 && !ended)
+        {
+                ended = lma_slice();
+        }
+        OK(LMA_gcLoadInto(first, WEAK_SLOT, second));
+        while (!ended)
+        {
+                ended = lma_slice();
+        }
+        return lma_get(second) != LMA_GC_NULL_REF;
+}
+
+TEST(a_weak_load_between_any_two_slices_saves_all_or_gives_null)
+{
+        int slices = 0;
+
+        lma_restartUnstressed();
+        for (; lma_rescueAfter(slices); slices++)
+        {
+                CHECK(lma_isChain(lma_get(second), 3));
+        }
+        CHECK(slices > 1);
+}
+
 TEST(an_upgrade_gives_a_root_or_null)
 {
         lma_gc_ref_t dead[] = {lma_stale(), LMA_GC_NULL_REF, UINT64_MAX};
