@@ -21,8 +21,9 @@ static PEER: LazyLock<Library> = LazyLock::new(|| {
     let directory = scratch("interop");
     let library = directory.join("peer.so");
     fs::write(directory.join("tables.h"), c_header("app", crate::types::LISTED).unwrap()).unwrap();
+    // This process has no sanitizer's runtime.
     run(cc()
-        .args(["-shared", "-fPIC", "-fexceptions", "-I"])
+        .args(["-shared", "-fPIC", "-fexceptions", "-fno-sanitize=all", "-I"])
         .args([&directory, &workspace().join("tests/capi/tests/interop/peer.c")])
         .arg("-o")
         .arg(&library));
