@@ -1,5 +1,6 @@
 //! Keeps the manual true: the contract names real tests, and the examples of every page are run.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -52,7 +53,7 @@ fn rows() -> Vec<Row> {
     read("docs/contract.md").lines().filter_map(parse).collect()
 }
 
-/// A `#[test]` function.
+/// A `#[test]` function, or a `TEST` in C.
 struct Test {
     file: PathBuf,
     function: String,
@@ -67,6 +68,12 @@ impl Test {
                 if let Some((function, _)) = signature.and_then(|(_, rest)| rest.split_once('(')) {
                     tests.push(Self { file: file.clone(), function: function.to_owned() });
                 }
+            }
+        }
+        for file in files(Path::new("tests/capi"), "c") {
+            for after_macro in read(&file).split("\nTEST(").skip(1) {
+                let (function, _) = after_macro.split_once(')').unwrap();
+                tests.push(Self { file: file.clone(), function: function.to_owned() });
             }
         }
         tests
@@ -105,8 +112,11 @@ fn each_named_test_exists() {
         tests.iter().any(|test| test.is_named(name))
             || ui_cases.join(name).with_extension("stderr").is_file()
     };
-    let missing: Vec<_> =
-        rows().into_iter().flat_map(|row| row.tests).filter(|name| !exists(name)).collect();
+    let page = read("docs/contract.md");
+    let effects =
+        page.split('`').filter(|code| code.starts_with(char::is_lowercase) && code.contains("::"));
+    let named = rows().into_iter().flat_map(|row| row.tests).chain(effects.map(String::from));
+    let missing: BTreeSet<_> = named.filter(|name| !exists(name)).collect();
     assert!(missing.is_empty(), "docs/contract.md names tests that do not exist: {missing:#?}");
 }
 
