@@ -1,6 +1,8 @@
 /* What registration accepts, and what it refuses. */
 #include "harness.h"
 
+#include <stdio.h>
+
 #include "format_1.h"
 
 /* A good table to spoil. */
@@ -215,6 +217,32 @@ TEST(a_type_beyond_the_limits_overflows)
                    table.payload_alignment = 8);
         REFUSED_AS(LMA_EOVERFLOW, lma_record, table.size = 1 << 28,
                    slots[1].count = 1 << 23, slots[1].stride = 16);
+}
+
+#define MAX_TYPES (1 << 16)
+
+static struct Link
+{
+        lma_gc_table_t table;
+        char name[8];
+} links[MAX_TYPES];
+static unsigned linkCount;
+
+/* Gives a copy of the table under a new name. */
+static const lma_gc_table_t *lma_yetAnother(void)
+{
+        struct Link *link = &links[linkCount++];
+
+        snprintf(link->name, sizeof(link->name), "%hu", (uint16_t)linkCount);
+        link->table = table;
+        link->table.name = link->name;
+        return &link->table;
+}
+
+TEST(too_many_types_overflow)
+{
+        linkCount = 0;
+        REFUSED_AS(LMA_EOVERFLOW, lma_record, slots[0].table = lma_yetAnother);
 }
 
 TEST(a_table_may_refer_to_itself_but_not_contain_itself)

@@ -145,6 +145,7 @@ TEST(a_thread_attaches_again_only_from_foreign_code)
         OK(LMA_gcThreadAttach(gc, &inner));
         OK(LMA_gcNewInto(inner, nodeType, shared));
         OK(LMA_gcCollect(inner));
+        FAILS(LMA_EPERM, LMA_gcRootDestroy(first));
 
         /* With both running, a collection would wait for itself. */
         OK(LMA_gcForeignEnd(thread));

@@ -82,6 +82,8 @@ TEST(a_refused_variant_changes_neither_tag_nor_slots)
         FAILS(LMA_EINVAL, LMA_gcStoreVariant(first, 0, NODE, AS + 8, second));
         FAILS(LMA_EINVAL, LMA_gcStoreVariant(first, 0, NODE, AS, first));
         FAILS(LMA_EINVAL, LMA_gcStoreVariant(second, 0, 0, NEXT, second));
+        FAILS(LMA_EINVAL,
+              LMA_gcStoreVariant(first, 0, NODE, LMA_GC_NO_FIELD, second));
         CHECK(memcmp(&before, lma_viewValue(first), sizeof(before)) == 0);
 }
 

@@ -156,9 +156,9 @@ fn a_table_that_was_not_exposed_describes_no_rust_object() {
 #[test]
 fn a_stale_header_is_refused() {
     let heap = &mut Heap::new();
-    heap.expose::<Node>().unwrap();
-    assert_eq!(perform(heap, "create", "StaleNode", None), Err(EINVAL));
-    assert!(perform(heap, "create", "Node", None).is_ok());
+    let flag = exposed(heap, Flag(true));
+    assert_eq!(step(heap, "collect", "StaleFlag", flag), EINVAL);
+    assert_eq!(step(heap, "view", "Flag", flag), OK);
 }
 
 #[test]

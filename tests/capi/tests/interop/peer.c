@@ -33,12 +33,12 @@ typedef struct Crate
 LMA_GC_RECORD(crateTable, crate_t,
               LMA_GC_FIELD(crate_t, contents, STRONG, NULL));
 
-/* That of a node, as it was before a change to the Rust type. */
-static const lma_gc_table_t *LMA_appStaleNodeTable(void)
+/* That of a flag, as it was before a change to the Rust type. */
+static const lma_gc_table_t *LMA_appStaleFlagTable(void)
 {
         static _Thread_local lma_gc_table_t stale;
 
-        stale = *LMA_appNodeTable();
+        stale = *LMA_appFlagTable();
         stale.fingerprint ^= 1;
         return &stale;
 }
@@ -50,7 +50,7 @@ static const lma_gc_table_t *lma_tableNamed(const char *name)
         if (strcmp(name, #table) == 0) \
                 return LMA_app##table##Table()
         OFFER(Node);
-        OFFER(StaleNode);
+        OFFER(StaleFlag);
         OFFER(Body);
         OFFER(Flag);
         OFFER(Handle);
