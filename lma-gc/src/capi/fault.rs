@@ -99,8 +99,16 @@ impl From<Error> for Fault {
             | Error::OutOfMemory { .. }
             | Error::OutOfHandles => LMA_ENOMEM,
             Error::Unreadable { .. } => LMA_EAGAIN,
-            Error::Postponed { .. } => LMA_ETIMEDOUT,
-            Error::AlreadyAttached => LMA_EBUSY,
+            // The texts of these two advise calls that only Rust has.
+            Error::Postponed { thread } => {
+                return fault!(
+                    LMA_ETIMEDOUT,
+                    "the thread {thread:?} did not call a safepoint or LMA_gcForeignBegin in time"
+                );
+            }
+            Error::AlreadyAttached => {
+                return fault!(LMA_EBUSY, "the caller has another running thread of this heap");
+            }
             Error::NotSupported(_) => LMA_ENOTSUP,
         };
         Self::new(status, &error)

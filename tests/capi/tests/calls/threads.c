@@ -212,6 +212,7 @@ static void lma_timeOut(void)
         FAILS(LMA_ETIMEDOUT, LMA_gcCollectYoung(thread));
         FAILS(LMA_ETIMEDOUT, LMA_gcCompact(thread));
         FAILS(LMA_ETIMEDOUT, LMA_gcVerify(thread));
+        CHECK(strstr(LMA_errorText(), "LMA_gcForeignBegin") != NULL);
         LMA_gcCollectFor(thread, UINT64_MAX, &ended);
         CHECK(!ended);
         OK(LMA_gcSafepoint(thread));
