@@ -37,8 +37,17 @@ fn make<S: Sharing>(heap: &mut Heap<S>, step: &str, table: &str, from: Option<An
     perform(heap, step, table, from).unwrap().unwrap()
 }
 
-fn survivors<S: Sharing>(heap: &mut Heap<S>) -> usize {
+/// Only a shared heap gives a result here, and with one thread that is no error.
+fn collect<S: Sharing>(heap: &mut Heap<S>) {
     let _ = heap.collect();
+}
+
+fn collect_young<S: Sharing>(heap: &mut Heap<S>) {
+    let _ = heap.collect_young();
+}
+
+fn survivors<S: Sharing>(heap: &mut Heap<S>) -> usize {
+    collect(heap);
     heap.verify().unwrap().live_objects
 }
 
@@ -52,7 +61,7 @@ fn objects_of_either_side_are_read_and_linked_on_the_other() {
 
         // Only C's barrier tells the young collection about the new node.
         assert_eq!(step(heap, "append", "Node", head.gc().erase()), OK);
-        let _ = heap.collect_young();
+        collect_young(heap);
         let made_in_c = heap[&head].next.unwrap();
         assert_eq!((heap[made_in_c].value, heap[made_in_c].label), (14, label));
 
@@ -222,13 +231,13 @@ fn either_side_runs_the_finalizers_of_the_other() {
         heap.expose::<Node>().unwrap();
         let node = heap.alloc(Node { next: None, label: None, value: 7 });
         assert_eq!(step(heap, "bequeath", "Node", node.erase()), OK);
-        let _ = heap.collect();
+        collect(heap);
         assert_eq!(heap.run_finalizers(), 1);
         assert_eq!(survivors(heap), 1);
         assert_eq!(Vec::from_iter(heap.iter::<Node>().map(|heir| heap[heir].value)), [7]);
 
         heap.add_finalizer(heap.alloc(1u8), |_, _| panic!("the finalizer panics"));
-        let _ = heap.collect();
+        collect(heap);
         assert_eq!(perform(heap, "runFinalizers", "Node", None), Err(ECORRUPT));
         assert_eq!(perform(heap, "collect", "Node", None), Ok(None));
     });
