@@ -8,8 +8,8 @@ use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::thread;
 
-use crate::Timed;
 use crate::random::Random;
+use crate::run::{Run, processor_seconds};
 
 /// The depth of the smallest short-lived trees.
 const MIN_DEPTH: usize = 4;
@@ -37,7 +37,7 @@ pub trait Trees: Default {
     fn count_kept(&self) -> u64;
 }
 
-pub(crate) fn trees<T: Trees>(max_depth: usize) -> Timed {
+pub(crate) fn trees<T: Trees>(max_depth: usize) -> Run {
     beside_kept_tree(max_depth, |trees: &mut T| share_of_trees(trees, max_depth, 0, 1))
 }
 
@@ -48,7 +48,7 @@ pub trait SharedTrees: Trees {
 }
 
 /// The work of [`trees`], with the short-lived trees dealt out among new threads.
-pub(crate) fn threads<T: SharedTrees>(max_depth: usize, threads: usize) -> Timed {
+pub(crate) fn threads<T: SharedTrees>(max_depth: usize, threads: usize) -> Run {
     let work = |index| share_of_trees(&mut T::default(), max_depth, index, threads);
     let fork_and_join = || {
         thread::scope(|scope| {
@@ -60,9 +60,9 @@ pub(crate) fn threads<T: SharedTrees>(max_depth: usize, threads: usize) -> Timed
 }
 
 /// Stretches the heap, and then keeps a tree while `work` runs.
-fn beside_kept_tree<T: Trees>(max_depth: usize, work: impl FnOnce(&mut T) -> u64) -> Timed {
+fn beside_kept_tree<T: Trees>(max_depth: usize, work: impl FnOnce(&mut T) -> u64) -> Run {
     let mut trees = leak(T::default());
-    Timed::run(|| {
+    Run::time(|| {
         let stretch = trees.short_lived(max_depth + 1);
         trees.keep(max_depth);
         stretch + work(&mut trees) + trees.count_kept()
@@ -92,11 +92,11 @@ pub trait GcBench: Default {
     fn inspect_kept(&self, index: usize) -> (u64, f64);
 }
 
-pub(crate) fn gcbench<B: GcBench>(max_depth: usize, array_len: usize) -> Timed {
+pub(crate) fn gcbench<B: GcBench>(max_depth: usize, array_len: usize) -> Run {
     let tree_size = |depth: usize| (2_usize << depth) - 1;
     let stretch_depth = max_depth + 2;
     let mut bench = leak(B::default());
-    Timed::run(|| {
+    Run::time(|| {
         bench.bottom_up(stretch_depth);
         bench.keep(max_depth, array_len, |i| if i < array_len / 2 { 1.0 / i as f64 } else { 0.0 });
         let mut checksum = 0;
@@ -117,9 +117,9 @@ pub trait Cycles: Default {
     fn batch(&mut self, ids: Range<usize>) -> u64;
 }
 
-pub(crate) fn cycles<C: Cycles>(pairs: usize) -> Timed {
+pub(crate) fn cycles<C: Cycles>(pairs: usize) -> Run {
     let mut cycles = leak(C::default());
-    Timed::run(|| batches(pairs).map(|ids| cycles.batch(ids)).sum())
+    Run::time(|| batches(pairs).map(|ids| cycles.batch(ids)).sum())
 }
 
 /// A new record, and where it goes.
@@ -141,21 +141,34 @@ pub trait Churn {
     fn read(&self, slot: usize) -> [u64; 4];
 }
 
-/// Replaces `steps` random records, in batches.
-pub fn churn<C: Churn>(slots: usize, old: usize, steps: usize) -> Timed {
+pub(crate) fn churn<C: Churn>(slots: usize, old: usize, steps: usize) -> Run {
+    replace_records::<C>(slots, old, steps, || ())
+}
+
+/// Times whole batches, because most collectors pause inside an allocation, unannounced.
+pub(crate) fn pauses<C: Churn>(slots: usize, old: usize, steps: usize) -> Run {
+    let mut times = Vec::with_capacity(steps / BATCH + 2);
+    let run = replace_records::<C>(slots, old, steps, || times.push(processor_seconds()));
+    Run { batches: times.array_windows().map(|[start, end]| end - start).collect(), ..run }
+}
+
+/// Replaces `steps` random records, and calls `lap` before the first batch and after each.
+fn replace_records<C: Churn>(slots: usize, old: usize, steps: usize, mut lap: impl FnMut()) -> Run {
     let mut table = leak(C::new(slots, old));
     let mut random = Random::default();
-    let timed = Timed::run(|| {
+    let timed = Run::time(|| {
+        lap();
         for batch in batches(steps) {
             table.batch(batch.map(|step| Replacement {
                 slot: random.below(slots),
                 old: random.below(old),
                 value: step as u64,
             }));
+            lap();
         }
         0
     });
-    Timed { checksum: (0..slots).flat_map(|slot| table.read(slot)).fold(0, mix), ..timed }
+    Run { checksum: (0..slots).flat_map(|slot| table.read(slot)).fold(0, mix), ..timed }
 }
 
 /// Nodes of `EDGES` references and `WORDS` words, with one of them as the only root.
@@ -185,20 +198,20 @@ pub fn wire<N: Copy, const EDGES: usize>(
     nodes[0]
 }
 
-pub(crate) fn mark<G: Graph>(nodes: usize, rounds: usize) -> Timed {
+pub(crate) fn mark<G: Graph>(nodes: usize, rounds: usize) -> Run {
     let mut graph = leak(G::new(nodes));
     // The first collection grows the marker's work list, which later ones reuse.
     graph.collect();
-    let timed = Timed::run(|| {
+    let timed = Run::time(|| {
         (0..rounds).for_each(|_| graph.collect());
         0
     });
-    Timed { checksum: graph.fold_ring(nodes, mix), ..timed }
+    Run { checksum: graph.fold_ring(nodes, mix), ..timed }
 }
 
-pub(crate) fn walk_list<G: Graph>(nodes: usize, laps: usize) -> Timed {
+pub(crate) fn walk_list<G: Graph>(nodes: usize, laps: usize) -> Run {
     let list = leak(G::new(nodes));
-    Timed::run(|| list.fold_ring(nodes * laps, u64::wrapping_add))
+    Run::time(|| list.fold_ring(nodes * laps, u64::wrapping_add))
 }
 
 /// A balanced binary tree whose nodes hold two references and a `u64`.
@@ -216,10 +229,10 @@ pub fn split(mut values: Range<u64>) -> Option<(u64, Range<u64>, Range<u64>)> {
     Some((value, values.start..middle, middle..values.end))
 }
 
-pub(crate) fn walk_tree<T: SumTree>(nodes: usize, laps: usize) -> Timed {
+pub(crate) fn walk_tree<T: SumTree>(nodes: usize, laps: usize) -> Run {
     let tree = leak(T::new(0..nodes as u64));
     // Without `black_box`, one lap could stand in for all of them.
-    Timed::run(|| (0..laps).map(|_| black_box(&tree).sum()).fold(0, u64::wrapping_add))
+    Run::time(|| (0..laps).map(|_| black_box(&tree).sum()).fold(0, u64::wrapping_add))
 }
 
 pub(crate) fn batches(len: usize) -> impl Iterator<Item = Range<usize>> {

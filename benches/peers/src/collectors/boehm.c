@@ -1,52 +1,10 @@
 /* The worker for the Boehm collector. It mirrors workloads.rs, as the checksums confirm. */
 
-#define GC_THREADS /* Makes pthread_create register its thread with the collector. */
-#include <gc.h>
+#include "boehm.h"
 
-#include <inttypes.h>
 #include <pthread.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
 enum { MIN_DEPTH = 4, FAT_WORDS = 32, WARM_UPS = 8 };
-
-/* Stops the compiler from assuming anything about a pointer or the memory behind it. */
-#define BLACK_BOX(pointer) __asm__ volatile("" : "+r"(pointer) : : "memory")
-
-typedef struct
-{
-    double seconds;
-    uint64_t checksum;
-} Timed;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
-static size_t random_below(size_t bound)
-{
-    static uint64_t state;
-    state = state * 6364136223846793005u + 1442695040888963407u;
-    return ((state >> 32) * bound) >> 32;
-}
-
-static uint64_t mix(uint64_t checksum, uint64_t value)
-{
-    return checksum * 31 + value;
-}
-
-/* Exiting here saves a test for null after each allocation. */
-static void *out_of_memory(size_t bytes)
-{
-    fprintf(stderr, "boehm: cannot allocate %zu bytes\n", bytes);
-    exit(EXIT_FAILURE);
-}
 
 /* trees and threads */
 
@@ -105,8 +63,7 @@ static uint64_t fork_and_join(size_t max_depth, size_t threads)
         shares[i] = (Share){.max_depth = max_depth, .index = i, .shares = threads};
         if (pthread_create(&shares[i].thread, NULL, share_of_trees, &shares[i]) != 0)
         {
-            fputs("boehm: cannot start a thread\n", stderr);
-            exit(EXIT_FAILURE);
+            fail("cannot start a thread");
         }
     }
     uint64_t nodes = 0;
@@ -119,9 +76,9 @@ static uint64_t fork_and_join(size_t max_depth, size_t threads)
 }
 
 /* With no further threads, the main one does all the work. */
-static Timed trees(size_t max_depth, size_t threads)
+static Run trees(size_t max_depth, size_t threads)
 {
-    double start = now();
+    Clocks start = now();
     uint64_t nodes = count(bottom_up(max_depth + 1, sizeof(Tree)));
     Tree *kept = bottom_up(max_depth, sizeof(Tree));
     if (threads == 0)
@@ -135,7 +92,7 @@ static Timed trees(size_t max_depth, size_t threads)
         nodes += fork_and_join(max_depth, threads);
     }
     nodes += count(kept);
-    return (Timed){now() - start, nodes};
+    return since(start, nodes);
 }
 
 /* gcbench */
@@ -169,9 +126,9 @@ static size_t tree_size(size_t depth)
     return ((size_t)2 << depth) - 1;
 }
 
-static Timed gcbench(size_t max_depth, size_t array_len)
+static Run gcbench(size_t max_depth, size_t array_len)
 {
-    double start = now();
+    Clocks start = now();
     size_t stretch_depth = max_depth + 2;
     bottom_up(stretch_depth, sizeof(Node));
 
@@ -201,7 +158,7 @@ static Timed gcbench(size_t max_depth, size_t array_len)
     memcpy(&element, &array[array_len / 4], sizeof element);
     GC_reachable_here(array);
     checksum = mix(mix(checksum, count(kept)), element);
-    return (Timed){now() - start, checksum};
+    return since(start, checksum);
 }
 
 /* cycles */
@@ -212,9 +169,9 @@ typedef struct Partner
     uint64_t id;
 } Partner;
 
-static Timed cycles(size_t pairs)
+static Run cycles(size_t pairs)
 {
-    double start = now();
+    Clocks start = now();
     uint64_t sum = 0;
     for (size_t id = 0; id < pairs; id++)
     {
@@ -223,15 +180,15 @@ static Timed cycles(size_t pairs)
         *first = (Partner){second, id};
         *second = (Partner){first, id};
         /* The other collectors read the last pair of each batch. */
-        if (id % 1000 == 999 || id == pairs - 1)
+        if (id % BATCH == BATCH - 1 || id == pairs - 1)
             sum += first->other->id;
         /* GC_malloc is declared like malloc, so the stores would otherwise count as dead. */
         BLACK_BOX(first);
     }
-    return (Timed){now() - start, sum};
+    return since(start, sum);
 }
 
-/* churn */
+/* churn and pauses */
 
 typedef struct
 {
@@ -257,7 +214,7 @@ static Record *new_record(uint64_t *old, uint64_t value)
     return record;
 }
 
-static Timed churn(size_t slots, size_t old_len, size_t steps)
+static Run churn(size_t slots, size_t old_len, size_t steps, bool with_laps)
 {
     uint64_t **old = GC_MALLOC(old_len * sizeof *old);
     for (size_t i = 0; i < old_len; i++)
@@ -270,13 +227,20 @@ static Timed churn(size_t slots, size_t old_len, size_t steps)
         records[i] = new_record(old[i % old_len], i);
     }
 
-    double start = now();
-    for (size_t step = 0; step < steps; step++)
+    Clocks start = now();
+    for (size_t step = 0; step < steps;)
     {
-        size_t slot = random_below(slots);
-        records[slot] = new_record(old[random_below(old_len)], step);
+        if (with_laps)
+            lap();
+        for (size_t i = 0; i < BATCH && step < steps; i++, step++)
+        {
+            size_t slot = random_below(slots);
+            records[slot] = new_record(old[random_below(old_len)], step);
+        }
     }
-    Timed timed = {now() - start, 0};
+    if (with_laps)
+        lap();
+    Run timed = since(start, 0);
     GC_reachable_here(old);
 
     for (size_t i = 0; i < slots; i++)
@@ -339,7 +303,7 @@ static Vertex *new_graph(size_t len, size_t edges, size_t words)
     return root;
 }
 
-static Timed mark(size_t nodes, size_t rounds, size_t edges, size_t words)
+static Run mark(size_t nodes, size_t rounds, size_t edges, size_t words)
 {
     const Vertex *node = new_graph(nodes, edges, words);
     /* The mark stack only doubles once in each collection, and overflows until it is big enough. */
@@ -348,12 +312,12 @@ static Timed mark(size_t nodes, size_t rounds, size_t edges, size_t words)
         GC_gcollect();
     }
 
-    double start = now();
+    Clocks start = now();
     for (size_t i = 0; i < rounds; i++)
     {
         GC_gcollect();
     }
-    Timed timed = {now() - start, 0};
+    Run timed = since(start, 0);
 
     for (size_t i = 0; i < nodes; i++)
     {
@@ -363,17 +327,17 @@ static Timed mark(size_t nodes, size_t rounds, size_t edges, size_t words)
     return timed;
 }
 
-static Timed walk_list(size_t nodes, size_t laps)
+static Run walk_list(size_t nodes, size_t laps)
 {
     const Vertex *node = new_graph(nodes, 1, 1);
-    double start = now();
+    Clocks start = now();
     uint64_t sum = 0;
     for (size_t i = 0; i < nodes * laps; i++)
     {
         node = node->edges[0];
         sum += node->word;
     }
-    return (Timed){now() - start, sum};
+    return since(start, sum);
 }
 
 /* walk-tree */
@@ -406,17 +370,17 @@ static uint64_t sum_terms(const Term *term)
     return sum;
 }
 
-static Timed walk_tree(size_t nodes, size_t laps)
+static Run walk_tree(size_t nodes, size_t laps)
 {
     const Term *top = new_term(0, nodes);
-    double start = now();
+    Clocks start = now();
     uint64_t sum = 0;
     for (size_t i = 0; i < laps; i++)
     {
         BLACK_BOX(top);
         sum += sum_terms(top);
     }
-    return (Timed){now() - start, sum};
+    return since(start, sum);
 }
 
 static bool is_threaded(const char *workload)
@@ -424,10 +388,8 @@ static bool is_threaded(const char *workload)
     return strncmp(workload, "threads-", strlen("threads-")) == 0;
 }
 
-static Timed run(int argc, char **argv)
+static Run run(int argc, char **argv)
 {
-#define JOB(name, sizes) (argc == 2 + (sizes) && strcmp(argv[1], name) == 0)
-#define SIZE(index) strtoull(argv[2 + (index)], NULL, 10)
     if (JOB("trees", 1))
     {
         return trees(SIZE(0), 0);
@@ -446,9 +408,9 @@ static Timed run(int argc, char **argv)
     {
         return cycles(SIZE(0));
     }
-    if (JOB("churn", 3))
+    if (JOB("churn", 3) || JOB("pauses", 3))
     {
-        return churn(SIZE(0), SIZE(1), SIZE(2));
+        return churn(SIZE(0), SIZE(1), SIZE(2), JOB("pauses", 3));
     }
     if (JOB("mark-graph", 2))
     {
@@ -470,23 +432,11 @@ static Timed run(int argc, char **argv)
     {
         return walk_list(SIZE(0), SIZE(1));
     }
-    fputs("usage: boehm WORKLOAD SIZE...\n", stderr);
-    exit(EXIT_FAILURE);
+    fail("expected a workload and its sizes");
 }
 
 int main(int argc, char **argv)
 {
-    /* Interior pointers cost each object a byte of padding, which doubles a 16-byte node. */
-    GC_set_all_interior_pointers(0);
-    /* Only the threaded workloads may use other cores. For those, it starts a marker on each. */
-    if (argc < 2 || !is_threaded(argv[1]))
-    {
-        GC_set_markers_count(1);
-    }
-    GC_INIT();
-    GC_set_oom_fn(out_of_memory);
-
-    Timed timed = run(argc, argv);
-    printf("%.9f %" PRIu64 "\n", timed.seconds, timed.checksum);
-    return EXIT_SUCCESS;
+    start_boehm(argc > 1 && is_threaded(argv[1]));
+    report(run(argc, argv));
 }

@@ -1,4 +1,4 @@
-//! The workloads on lma, through its safe API. Each worker says how a heap is made.
+//! The workloads on lma, through its safe API. The worker says how a heap is made.
 
 #[path = "lma_trees.rs"]
 mod trees;
@@ -163,7 +163,7 @@ impl workloads::Churn for Churn {
         let heap = &mut self.heap;
         for Replacement { slot, old, value } in replacements {
             let record = Record::alloc(heap, heap[self.old][old], value);
-            heap[self.records][slot] = record;
+            heap.slice_mut(self.records, slot..=slot).expect("the slot exists")[0] = record;
         }
         heap.safepoint_with(&(self.records, self.old));
     }

@@ -1,56 +1,16 @@
 //! Inputs that lma has not been tuned to.
 //!
-//! Each is a [`Store`] that is filled, and then has random entries replaced. All of that is timed.
+//! Each is a [`Store`] that is filled, has random entries replaced, and is read once. All of that
+//! is timed. `boehm_wide.c` mirrors this module.
 
 pub mod splay;
 
 use std::cell::Cell;
 use std::hash::BuildHasherDefault;
 
-use clap::ValueEnum;
-
-use crate::Timed;
 use crate::random::Random;
 use crate::workloads::{batches, leak};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Workload {
-    /// Strings of 1 to 1,023 bytes
-    Strings,
-    /// Slices of 1 to 127 handles
-    Slices,
-    /// Objects with a destructor and a buffer of 1 to 1,023 bytes
-    Buffers,
-    /// Objects of 500 types at once
-    Types,
-    /// A million roots, with eight temporaries made beside each new one
-    ManyRoots,
-    /// A few roots that come and go
-    RootChurn,
-    /// A list that only grows
-    List,
-    /// A splay tree
-    Splay,
-    /// One hash map of handles
-    BigMap,
-    /// Hash maps of 16 handles each
-    SmallMaps,
-}
-
-impl Workload {
-    /// The numbers of keys and of replacements.
-    pub fn sizes(self, scale: f64) -> Vec<usize> {
-        let sizes = match self {
-            Self::Strings | Self::Slices | Self::Buffers => [20_000, 500_000],
-            Self::Types | Self::BigMap | Self::SmallMaps => [100_000, 500_000],
-            Self::ManyRoots => [1_000_000, 0],
-            Self::RootChurn => [10_000, 2_000_000],
-            Self::List => [2_000_000, 0],
-            Self::Splay => [10_000, 150_000],
-        };
-        sizes.map(|base| (f64::from(base) * scale).ceil() as usize).into()
-    }
-}
+use crate::{Run, Workload};
 
 /// One collector's version of each store. Each owns a fresh heap.
 pub trait Collector {
@@ -80,19 +40,18 @@ pub trait Store: Default {
     fn sum(&self) -> u64;
 }
 
-fn run<S: Store>(keys: usize, replacements: usize) -> Timed {
+fn run<S: Store>(keys: usize, replacements: usize) -> Run {
     let mut store = leak(S::default());
     let mut random = Random::default();
-    let timed = Timed::run(|| {
+    Run::time(|| {
         for batch in batches(keys + replacements) {
             store.batch(batch.map(|step| {
                 let key = if step < keys { step } else { random.below(keys) };
                 (key, random.below(1 << 32) as u64)
             }));
         }
-        0
-    });
-    Timed { checksum: store.sum(), ..timed }
+        store.sum()
+    })
 }
 
 /// Runs the job that the command line names on `C`.
@@ -110,6 +69,7 @@ pub fn serve<C: Collector>() -> anyhow::Result<()> {
             Workload::Splay => run::<C::Splay>,
             Workload::BigMap => run::<C::Maps<{ usize::MAX }>>,
             Workload::SmallMaps => run::<C::Maps<16>>,
+            _ => return None,
         };
         Some(run(keys, replacements))
     })

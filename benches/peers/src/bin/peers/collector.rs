@@ -1,17 +1,30 @@
-//! The collectors, and which workloads each runs.
+//! The collectors, and the worker that runs each workload for each.
 
 use clap::ValueEnum;
-use lma_peers::Workload;
+use lma_peers::{Group, Variant, Workload};
 
-/// Each collector but Boehm has a worker of the same name in `src/bin`.
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+use crate::worker::{CProgram, Program};
+
+const BOEHM: CProgram = CProgram {
+    source: "boehm.c",
+    optional_header: Some("gc.h"),
+    static_libraries: &[],
+    flags: &["-lgc"],
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Collector {
     Lma,
     LmaStopTheWorld,
+    LmaIncremental,
     LmaTwoMarkers,
+    LmaViews,
     LmaShared,
+    Boehm,
+    BoehmIncremental,
     GcArena,
     GcArenaMimalloc,
+    GcArenaIncremental,
     BoaGc,
     BoaGcMimalloc,
     Dumpster,
@@ -20,47 +33,93 @@ pub enum Collector {
     DumpsterSyncMimalloc,
     SafeGc,
     SafeGcMimalloc,
-    Boehm,
 }
+
+use Collector::*;
 
 impl Collector {
     /// The form of lma that the others are compared with.
     pub fn reference(workload: Workload) -> Self {
-        if workload.is_threaded() { Self::LmaShared } else { Self::Lma }
+        if workload.group() == Group::Threaded { LmaShared } else { Lma }
     }
 
-    pub fn is_peer(self) -> bool {
-        !matches!(self, Self::Lma | Self::LmaStopTheWorld | Self::LmaTwoMarkers | Self::LmaShared)
-    }
-
-    pub fn supports(self, workload: Workload) -> bool {
+    /// The library, whatever its allocator and its settings.
+    pub fn family(self) -> &'static str {
         match self {
-            Self::Boehm => true,
-            Self::LmaShared | Self::DumpsterSync | Self::DumpsterSyncMimalloc => {
-                workload.is_threaded() || workload == Workload::Trees
-            }
-            _ => !workload.is_threaded(),
+            Lma | LmaStopTheWorld | LmaIncremental | LmaTwoMarkers | LmaViews | LmaShared => "lma",
+            Boehm | BoehmIncremental => "Boehm",
+            GcArena | GcArenaMimalloc | GcArenaIncremental => "gc-arena",
+            BoaGc | BoaGcMimalloc => "boa_gc",
+            Dumpster | DumpsterMimalloc | DumpsterSync | DumpsterSyncMimalloc => "dumpster",
+            SafeGc | SafeGcMimalloc => "safe-gc",
         }
     }
 
-    /// Whether the default run has this pair: it bears on a target, or the peer is among the
-    /// fastest.
-    pub fn contends(self, workload: Workload) -> bool {
+    pub fn is_peer(self) -> bool {
+        self.family() != Lma.family()
+    }
+
+    pub fn variant(self) -> Option<Variant> {
+        match self {
+            LmaStopTheWorld => Some(Variant::StopTheWorld),
+            LmaIncremental | BoehmIncremental | GcArenaIncremental => Some(Variant::Incremental),
+            LmaTwoMarkers => Some(Variant::TwoMarkers),
+            LmaViews => Some(Variant::Views),
+            _ => None,
+        }
+    }
+
+    /// The worker, if it has one that can run the workload.
+    pub fn program(self, workload: Workload) -> Option<Program> {
+        use Workload::{BigMap, List, SmallMaps, Splay, Trees};
+
+        let on_threads = workload.group() == Group::Threaded || workload == Trees;
+        let binary = match (workload.group(), self) {
+            (Group::Scripts, Lma) => "interpreter",
+            (Group::Scripts, _) => return None,
+
+            (Group::Stores, Lma) => "wide-lma",
+            // The other stores have no fields to view.
+            (Group::Stores, LmaViews) if matches!(workload, List | Splay) => "wide-lma",
+            (Group::Stores, LmaShared) => "wide-lma-shared",
+            (Group::Stores, GcArenaMimalloc) => "wide-gc-arena",
+            // C has no hash map to match Rust's.
+            (Group::Stores, Boehm) if !matches!(workload, BigMap | SmallMaps) => {
+                return Some(Program::C(CProgram { source: "boehm_wide.c", ..BOEHM }));
+            }
+            (Group::Stores, _) => return None,
+
+            (_, Boehm | BoehmIncremental) => return Some(Program::C(BOEHM)),
+            (_, LmaShared) if on_threads => "lma-shared",
+            (_, DumpsterSync) if on_threads => "dumpster-sync",
+            (_, DumpsterSyncMimalloc) if on_threads => "dumpster-sync-mimalloc",
+            (Group::Threaded, _) => return None,
+            (_, LmaViews | LmaShared | DumpsterSync | DumpsterSyncMimalloc) => return None,
+
+            (_, Lma | LmaStopTheWorld | LmaIncremental | LmaTwoMarkers) => "lma",
+            (_, GcArena) => "gc-arena",
+            (_, GcArenaMimalloc | GcArenaIncremental) => "gc-arena-mimalloc",
+            (_, BoaGc) => "boa-gc",
+            (_, BoaGcMimalloc) => "boa-gc-mimalloc",
+            (_, Dumpster) => "dumpster",
+            (_, DumpsterMimalloc) => "dumpster-mimalloc",
+            (_, SafeGc) => "safe-gc",
+            (_, SafeGcMimalloc) => "safe-gc-mimalloc",
+        };
+        Some(Program::Rust(binary))
+    }
+
+    /// Whether it runs the workload unasked. A variant runs only where it has something to show.
+    pub fn runs_by_default(self, workload: Workload) -> bool {
         use Workload::*;
 
         match self {
-            Self::Lma | Self::LmaShared => true,
-            Self::LmaStopTheWorld => matches!(workload, Trees | Gcbench | Cycles | Churn),
-            Self::LmaTwoMarkers => matches!(workload, MarkGraph | MarkList),
-            Self::GcArenaMimalloc => {
-                matches!(workload, Trees | Gcbench | Cycles | MarkGraph | WalkTree)
-            }
-            Self::BoaGcMimalloc => matches!(workload, MarkFat | WalkList),
-            Self::DumpsterMimalloc => matches!(workload, Gcbench | WalkTree),
-            Self::DumpsterSyncMimalloc => workload == Threads2,
-            // Its mark stack takes many seconds to grow to that graph's size.
-            Self::Boehm => workload != MarkGraph,
-            _ => false,
+            LmaStopTheWorld => matches!(workload, Trees | Gcbench | Cycles | Churn),
+            LmaTwoMarkers => matches!(workload, MarkGraph | MarkList),
+            LmaIncremental | BoehmIncremental | GcArenaIncremental => workload == Pauses,
+            DumpsterSync | DumpsterSyncMimalloc => workload == Threads2,
+            GcArena | BoaGc | Dumpster | SafeGc => workload != Pauses,
+            _ => true,
         }
     }
 }

@@ -1,87 +1,142 @@
-//! Runs the workloads on lma and its peers, and prints Markdown tables of results and targets.
+//! The driver: runs the workloads on lma and its peers, and writes tables and plots.
 
 mod collector;
+mod contest;
 mod report;
-mod targets;
+mod schedule;
+mod worker;
 
-use anyhow::Result;
-use clap::Parser;
-use lma_peers::driver::{Schedule, Series, Worker, selection};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Parser, ValueEnum};
 use lma_peers::{Workload, name};
 
 use collector::Collector;
-use report::{Entry, Outcome, Results};
+use contest::Contest;
+use schedule::Schedule;
+use worker::{Failure, Profile};
 
-/// Compares lma with other garbage collectors, and prints Markdown tables.
+/// The builds and sizes of a wide workload, unless the command line names one.
+const WIDE_SETTINGS: [(Profile, f64); 5] = [
+    (Profile::Release, 0.1),
+    (Profile::Release, 1.0),
+    (Profile::Release, 10.0),
+    (Profile::NoLto, 1.0),
+    (Profile::Dev, 0.1),
+];
+
+/// Compares lma with other garbage collectors, on Linux.
 ///
-/// By default each workload runs on lma and on the peers that are known to be fastest at it.
+/// Prints Markdown tables, and writes them to results.md, beside time.svg, memory.svg and
+/// pauses.svg. Those of the wide workloads go to wide.md. Boehm needs libgc-dev.
+///
+/// A wide workload runs in a release build at a tenth of its size, at its size and at ten times
+/// that, without LTO at its size, and in a debug build at a tenth. --scale or --profile picks one.
 #[derive(Parser)]
+#[command(after_help = "Examples:
+  cargo run --release -- --out ../../docs/figures
+  cargo run --release -- --out ../../docs/figures --wide
+  cargo run --release -- trees churn --collectors lma,boehm --runs 3
+  cargo run --release -- splay --profile no-lto --scale 10")]
 struct Options {
-    #[command(flatten)]
-    schedule: Schedule,
+    /// The workloads to run [default: all but the wide ones]
+    workloads: Vec<Workload>,
 
-    /// Runs every collector, which takes many minutes
-    #[arg(long, conflicts_with = "collectors")]
-    all: bool,
+    /// Runs the wide workloads, which lma has not been tuned to
+    #[arg(long, conflicts_with = "workloads")]
+    wide: bool,
 
-    /// Runs these collectors, separated by commas
+    /// Runs only these collectors, separated by commas
     #[arg(long, value_delimiter = ',')]
     collectors: Vec<Collector>,
 
-    /// The workloads to run [default: all]
-    workloads: Vec<Workload>,
+    /// How often to run each collector [default: 5; for wide workloads 3, or 1 above their size]
+    #[arg(long, value_name = "N")]
+    runs: Option<NonZeroUsize>,
+
+    /// Multiplies the sizes; trees grow by the nearest power of two [default: 1]
+    #[arg(long, value_name = "F", value_parser = parse_scale)]
+    scale: Option<f64>,
+
+    /// How to build the workers [default: release]
+    #[arg(long)]
+    profile: Option<Profile>,
+
+    #[command(flatten)]
+    schedule: Schedule,
+
+    /// Where to write the tables and plots [default: target/figures]
+    #[arg(long, value_name = "DIRECTORY")]
+    out: Option<PathBuf>,
+}
+
+fn parse_scale(text: &str) -> Result<f64> {
+    let scale = text.parse()?;
+    // Below this, trees have no depth. Above it, tables outgrow the random numbers' 32 bits.
+    ensure!((0.001..=100.0).contains(&scale), "must be from 0.001 to 100");
+    Ok(scale)
+}
+
+/// The chosen values in their usual order, or those that `by_default` accepts if none was chosen.
+fn selection<T: ValueEnum + Copy + PartialEq>(
+    chosen: &[T],
+    by_default: impl Fn(T) -> bool,
+) -> impl Iterator<Item = T> {
+    let all = T::value_variants().iter().copied();
+    all.filter(
+        move |value| if chosen.is_empty() { by_default(*value) } else { chosen.contains(value) },
+    )
 }
 
 impl Options {
-    fn pairs(&self) -> Vec<(Workload, Collector)> {
-        let by_default = !self.all && self.collectors.is_empty();
-        selection(&self.workloads)
-            .flat_map(|workload| selection(&self.collectors).map(move |it| (workload, it)))
-            .filter(|&(workload, it)| !by_default || it.supports(workload) && it.contends(workload))
-            .collect()
+    fn contests(&self) -> Result<Vec<Contest>> {
+        let mut contests = Vec::new();
+        for workload in selection(&self.workloads, |workload| workload.is_wide() == self.wide) {
+            for (profile, scale) in self.settings(workload) {
+                let collectors = selection(&self.collectors, |it| it.runs_by_default(workload));
+                let rounds = self.rounds(workload, scale);
+                contests.push(Contest::new(workload, (profile, scale), rounds, collectors));
+            }
+        }
+        contests.retain(|contest| !contest.entries.is_empty());
+        ensure!(!contests.is_empty(), "none of these collectors can run these workloads");
+        Ok(contests)
     }
-}
 
-/// Builds the workers that the pairs need, but for Boehm's if it is not installed.
-fn build_workers(pairs: &[(Workload, Collector)]) -> Result<Vec<(Collector, Worker)>> {
-    let is_needed = |&collector: &Collector| {
-        pairs.iter().any(|&(workload, it)| it == collector && it.supports(workload))
-    };
-    let in_rust: Vec<_> =
-        selection(&[]).filter(|it| is_needed(it) && *it != Collector::Boehm).collect();
-    let names: Vec<_> = in_rust.iter().copied().map(name).collect();
-    let mut workers: Vec<_> = in_rust.into_iter().zip(Worker::build_all(&names)?).collect();
-    if is_needed(&Collector::Boehm) {
-        workers.extend(Worker::build_boehm()?.map(|worker| (Collector::Boehm, worker)));
+    fn settings(&self, workload: Workload) -> Vec<(Profile, f64)> {
+        match (self.profile, self.scale) {
+            (None, None) if workload.is_wide() => WIDE_SETTINGS.into(),
+            (profile, scale) => vec![(profile.unwrap_or(Profile::Release), scale.unwrap_or(1.0))],
+        }
     }
-    Ok(workers)
+
+    fn rounds(&self, workload: Workload, scale: f64) -> usize {
+        match self.runs {
+            Some(runs) => runs.get(),
+            None if !workload.is_wide() => 5,
+            None if scale <= 1.0 => 3,
+            None => 1,
+        }
+    }
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let (schedule, pairs) = (&options.schedule, options.pairs());
-    let workers = build_workers(&pairs)?;
+    let mut contests = options.contests()?;
+    let directory = options.out.unwrap_or(worker::target_directory()?.join("figures"));
+    // Before the runs, so that a bad path does not waste them.
+    let report = report::Report::create(directory)?;
+    options.schedule.run(&mut contests)?;
+    report.write(&contests, &options.schedule)?;
 
-    let plan = |&(workload, collector): &(Workload, Collector)| {
-        if !collector.supports(workload) {
-            return Err(Outcome::Unsupported);
+    for contest in &contests {
+        for entry in contest.entries.iter().filter(|entry| !entry.collector.is_peer()) {
+            if let Err(failure @ Failure::Crashed(_)) = entry.runs {
+                bail!("{} on {}: {failure}", name(entry.collector), name(contest.workload));
+            }
         }
-        let (_, worker) =
-            workers.iter().find(|(it, _)| *it == collector).ok_or(Outcome::Missing)?;
-        Ok(Series::new(worker, workload, workload.sizes(schedule.scale)))
-    };
-    let mut plans: Vec<_> = pairs.iter().map(plan).collect();
-    schedule.run(plans.iter_mut().flatten().collect())?;
-
-    let entries = pairs.into_iter().zip(plans).map(|((workload, collector), plan)| {
-        let outcome = match plan {
-            Ok(series) => series.medians().map_or(Outcome::Stopped, Outcome::Measured),
-            Err(reason) => reason,
-        };
-        Entry { workload, collector, outcome }
-    });
-    let results = Results(entries.collect());
-    results.print();
-    targets::print(&results);
+    }
     Ok(())
 }
