@@ -36,8 +36,8 @@ pub trait Collector {
 pub trait Store: Default {
     /// Stores each key and value, and offers to collect. New keys arrive in order, from zero.
     fn batch(&mut self, entries: impl Iterator<Item = (usize, u64)>);
-    /// The sum of the values, or for texts of their [`digest`]s.
-    fn sum(&self) -> u64;
+    /// The sum of the values, or for texts of their [`digest`]s, or for a tree its [`splay::sum`].
+    fn sum(&mut self) -> u64;
 }
 
 fn run<S: Store>(keys: usize, replacements: usize) -> Run {
@@ -105,8 +105,9 @@ pub fn text(value: u64) -> &'static str {
     &LETTERS[..mixed_len(value, 10)]
 }
 
+/// Reads only the two ends, since a loop over the bytes would hide the collector.
 pub fn digest(bytes: &[u8]) -> u64 {
-    bytes.iter().copied().map(u64::from).sum()
+    bytes.len() as u64 * (u64::from(bytes[0]) + u64::from(bytes[bytes.len() - 1]))
 }
 
 thread_local!(static DROPS: Cell<u64> = const { Cell::new(0) });

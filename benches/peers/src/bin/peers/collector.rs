@@ -83,6 +83,7 @@ impl Collector {
             (Group::Stores, LmaViews) if matches!(workload, List | Splay) => "wide-lma",
             (Group::Stores, LmaShared) => "wide-lma-shared",
             (Group::Stores, GcArenaMimalloc) => "wide-gc-arena",
+            (Group::Stores, DumpsterMimalloc) => "wide-dumpster",
             // C has no hash map to match Rust's.
             (Group::Stores, Boehm) if !matches!(workload, BigMap | SmallMaps) => {
                 return Some(Program::C(CProgram { source: "boehm_wide.c", ..BOEHM }));

@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use lma_peers::{Run, Variant, name};
+use lma_peers::{Group, Run, Variant, name};
 
+use crate::collector::Collector;
 use crate::contest::{Contest, Entry};
 use crate::worker::{self, Failure, Worker};
 
@@ -15,7 +16,7 @@ pub struct Schedule {
     #[arg(long, value_name = "SECONDS", default_value = "30")]
     pub time_limit: u64,
 
-    /// Reports processor time, summed over threads, which a busy machine disturbs less
+    /// Reports processor time for work on one thread, which a busy machine disturbs less
     #[arg(long)]
     pub cpu_time: bool,
 }
@@ -59,7 +60,9 @@ impl Schedule {
             .with_context(|| format!("cannot run {workload} on {collector}"))?;
         match &mut outcome {
             Ok(run) => {
-                if self.cpu_time {
+                let is_parallel = contest.workload.group() == Group::Threaded
+                    || entry.collector == Collector::LmaTwoMarkers;
+                if self.cpu_time && !is_parallel {
                     run.seconds = run.processor_seconds;
                 }
                 eprintln!("{:7.3} s {:5} MiB", run.seconds, run.peak_kib / 1024);

@@ -56,7 +56,7 @@ impl<S: Structure> Store for Rooted<S> {
         safepoint(&mut self.0);
     }
 
-    fn sum(&self) -> u64 {
+    fn sum(&mut self) -> u64 {
         self.0.mutate(|mc, root| S::sum(mc, root))
     }
 }
@@ -192,7 +192,7 @@ impl<const TEMPORARIES: usize> Store for Roots<TEMPORARIES> {
         safepoint(&mut self.arena);
     }
 
-    fn sum(&self) -> u64 {
+    fn sum(&mut self) -> u64 {
         self.arena.mutate(|_, set| self.roots.iter().map(|root| *set.fetch(root)).sum())
     }
 }
@@ -238,19 +238,19 @@ impl<'gc> splay::Nodes for Nodes<'_, 'gc> {
         )
     }
 
-    fn key(&self, node: Self::Node) -> usize {
+    fn key(&self, &node: &Self::Node) -> usize {
         node.key
     }
 
-    fn value(&self, node: Self::Node) -> u64 {
+    fn value(&self, &node: &Self::Node) -> u64 {
         *node.value
     }
 
-    fn child(&self, node: Self::Node, side: usize) -> Option<Self::Node> {
+    fn child(&self, &node: &Self::Node, side: usize) -> Option<Self::Node> {
         node.children[side].get()
     }
 
-    fn set_child(&mut self, node: Self::Node, side: usize, child: Option<Self::Node>) {
+    fn set_child(&mut self, &node: &Self::Node, side: usize, child: Option<Self::Node>) {
         field!(Gc::write(self.0, node), Node, children)[side].unlock().set(child);
     }
 }

@@ -60,10 +60,10 @@ impl Report {
         sections: Vec<String>,
     ) -> Result<()> {
         let rounds = contests.iter().map(|contest| contest.rounds).max().unwrap_or(0);
-        let clock = if schedule.cpu_time { "processor" } else { "wall-clock" };
+        let clock = if schedule.cpu_time { "processor time unless parallel" } else { "real time" };
         let page = format!(
             "# {title}\n\n{}\n\n\
-             Figures are medians of interleaved runs, at most {rounds} of each, in {clock} time. \
+             Figures are medians of interleaved runs, at most {rounds} of each, in {clock}. \
              All checksums agree.\n\
              A peer marked {} took over {FAR_BEHIND} times as long as the fastest one in its first \
              run, and had no more.\n\
