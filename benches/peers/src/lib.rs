@@ -14,7 +14,7 @@ pub mod workloads;
 use std::env;
 
 use anyhow::Context;
-use clap::{Parser, ValueEnum};
+use clap::ValueEnum;
 
 pub use catalog::{Group, Workload};
 pub use run::Run;
@@ -44,16 +44,13 @@ impl Variant {
     }
 }
 
-/// Runs one workload, then prints its seconds, processor seconds, peak KiB and checksum.
-#[derive(Parser)]
-struct Job {
-    workload: Workload,
-    sizes: Vec<usize>,
-}
-
 /// Runs the job that the command line names. `run` gives `None` for one that it does not know.
 pub fn serve_with(run: impl FnOnce(Workload, &[usize]) -> Option<Run>) -> anyhow::Result<()> {
-    let Job { workload, sizes } = Job::parse();
+    // Not clap's parser, which each worker would have to optimise again when it links.
+    let mut arguments = env::args().skip(1);
+    let workload = arguments.next().context("expected a workload and its sizes")?;
+    let workload = Workload::from_str(&workload, false).map_err(anyhow::Error::msg)?;
+    let sizes: Vec<_> = arguments.map(|size| size.parse()).collect::<Result<_, _>>()?;
     let run = run(workload, &sizes)
         .with_context(|| format!("cannot run {} with the sizes {sizes:?}", name(workload)))?;
     println!("{run}");

@@ -72,8 +72,10 @@ impl Contest {
     /// Whether the entry is to run in this round, counted from 0.
     pub fn is_due(&self, entry: &Entry, round: usize) -> bool {
         let is_far_behind = || {
-            let speed = self.speed(entry.collector);
-            entry.collector.is_peer() && speed.is_some_and(|speed| speed < 1.0 / FAR_BEHIND)
+            // The targets for pauses rest on this peer's figures, however slow it is.
+            entry.collector != Collector::GcArenaIncremental
+                && entry.collector.is_peer()
+                && self.speed(entry.collector).is_some_and(|speed| speed < 1.0 / FAR_BEHIND)
         };
         round < self.rounds && entry.run_count() == Some(round) && !(round == 1 && is_far_behind())
     }

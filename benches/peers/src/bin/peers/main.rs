@@ -30,7 +30,8 @@ const WIDE_SETTINGS: [(Profile, f64); 5] = [
 /// Compares lma with other garbage collectors, on Linux.
 ///
 /// Prints Markdown tables, and writes them to results.md, beside time.svg, memory.svg and
-/// pauses.svg. Those of the wide workloads go to wide.md. Boehm needs libgc-dev.
+/// pauses.svg. Those of the wide workloads go to wide.md. Boehm needs libgc-dev. The first two
+/// examples below renew the figures in the docs.
 ///
 /// A wide workload runs in a release build at a tenth of its size, at its size and at ten times
 /// that, without LTO at its size, and in a debug build at a tenth. --scale or --profile picks one.

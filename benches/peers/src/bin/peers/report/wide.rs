@@ -2,11 +2,14 @@
 
 use lma_peers::name;
 
-use super::table::{Row, cell, collectors, ratio, section};
+use super::table::{Row, cell, collectors, ratio, section, verdict};
 use crate::collector::Collector;
 use crate::contest::{Contest, Entry};
 
 const SETTING: [&str; 3] = ["Workload", "Build", "Size"];
+
+/// lma is to fall behind no peer.
+const LEAST_SPEED: f64 = 1.0;
 
 pub fn sections(contests: &[&Contest]) -> Vec<String> {
     let mut sections = vec![costs(contests), memory(contests)];
@@ -41,16 +44,20 @@ fn costs(contests: &[&Contest]) -> String {
         let mut row = setting(contest);
         let cost = |&collector| cell(contest, collector, |entry| nanoseconds(contest, entry));
         row.extend(collectors.iter().map(cost));
-        let ratios = [growth(contests, contest), contest.speed(Collector::Lma)];
-        row.extend(ratios.map(|it| it.map(ratio).unwrap_or_default()));
+        let speed = contest.speed(Collector::Lma);
+        row.extend([growth(contests, contest), speed].map(|it| it.map(ratio).unwrap_or_default()));
+        row.push(speed.map(|speed| verdict(Some(speed >= LEAST_SPEED))).unwrap_or_default());
         row
     });
     let mut header = header(&collectors);
-    header.extend(["lma's growth", "lma's speed"].map(String::from));
-    let note = "Nanoseconds a step, which makes one entry. Growth is the cost over that at the \
-                smallest size, and should stay at 1\nbut for the caches. Speed is the fastest \
-                peer's cost over lma's, and should be at least 1.";
-    section("Time", note, header, 2, rows)
+    header.extend(["lma's growth", "lma's speed", ""].map(String::from));
+    let note = format!(
+        "Nanoseconds a step, which makes one entry. Growth is the cost over that at the smallest \
+         size, and should stay at 1\nbut for the caches. Speed is the fastest peer's cost over \
+         lma's, and its target is at least {LEAST_SPEED}.\nIn a debug build, Boehm's library is \
+         still the optimised one."
+    );
+    section("Time", &note, header, 2, rows)
 }
 
 fn memory(contests: &[&Contest]) -> String {
@@ -71,7 +78,8 @@ fn losses(contests: &[&Contest]) -> Option<String> {
         for lma in collectors(sizes).into_iter().filter(|it| !it.is_peer()) {
             let speeds =
                 sizes.iter().filter_map(|contest| Some((contest.speed(lma)?, contest, lma)));
-            losses.extend(speeds.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|worst| worst.0 < 1.0));
+            let worst = speeds.min_by(|a, b| a.0.total_cmp(&b.0));
+            losses.extend(worst.filter(|&(speed, ..)| speed < LEAST_SPEED));
         }
     }
     losses.sort_by(|a, b| a.0.total_cmp(&b.0));
