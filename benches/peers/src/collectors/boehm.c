@@ -1,10 +1,9 @@
 /* The worker for the Boehm collector. It mirrors workloads.rs, as the checksums confirm. */
 
 #include "boehm.h"
+#include "standard.h"
 
-#include <pthread.h>
-
-enum { MIN_DEPTH = 4, FAT_WORDS = 32, WARM_UPS = 8 };
+enum { WARM_UPS = 8 };
 
 /* trees and threads */
 
@@ -32,65 +31,20 @@ static uint64_t count(const Tree *tree)
     return 1 + (tree->left ? count(tree->left) : 0) + (tree->right ? count(tree->right) : 0);
 }
 
-typedef struct
+static uint64_t short_lived(size_t depth)
 {
-    size_t max_depth, index, shares;
-    pthread_t thread;
-    uint64_t nodes;
-} Share;
-
-static void *share_of_trees(void *argument)
-{
-    Share *share = argument;
-    uint64_t nodes = 0;
-    for (size_t depth = MIN_DEPTH; depth <= share->max_depth; depth += 2)
-    {
-        size_t rounds = (size_t)1 << (share->max_depth - depth + MIN_DEPTH);
-        for (size_t i = share->index; i < rounds; i += share->shares)
-        {
-            nodes += count(bottom_up(depth, sizeof(Tree)));
-        }
-    }
-    share->nodes = nodes;
-    return NULL;
+    return count(bottom_up(depth, sizeof(Tree)));
 }
 
-static uint64_t fork_and_join(size_t max_depth, size_t threads)
-{
-    Share shares[threads];
-    for (size_t i = 0; i < threads; i++)
-    {
-        shares[i] = (Share){.max_depth = max_depth, .index = i, .shares = threads};
-        if (pthread_create(&shares[i].thread, NULL, share_of_trees, &shares[i]) != 0)
-        {
-            fail("cannot start a thread");
-        }
-    }
-    uint64_t nodes = 0;
-    for (size_t i = 0; i < threads; i++)
-    {
-        pthread_join(shares[i].thread, NULL);
-        nodes += shares[i].nodes;
-    }
-    return nodes;
-}
-
-/* With no further threads, the main one does all the work. */
 static Run trees(size_t max_depth, size_t threads)
 {
+    /* Room for eight of the kept tree saves about a third of the time, and more saves nothing. */
+    if (threads > 0)
+        GC_expand_hp(8 * tree_size(max_depth) * sizeof(Tree));
     Clocks start = now();
     uint64_t nodes = count(bottom_up(max_depth + 1, sizeof(Tree)));
     Tree *kept = bottom_up(max_depth, sizeof(Tree));
-    if (threads == 0)
-    {
-        Share all = {.max_depth = max_depth, .shares = 1};
-        share_of_trees(&all);
-        nodes += all.nodes;
-    }
-    else
-    {
-        nodes += fork_and_join(max_depth, threads);
-    }
+    nodes += threads > 0 ? fork_and_join(max_depth, threads, share_of_trees) : all_trees(max_depth);
     nodes += count(kept);
     return since(start, nodes);
 }
@@ -119,11 +73,6 @@ static Tree *top_down(size_t depth)
     Tree *top = GC_MALLOC(sizeof(Node));
     populate(top, depth);
     return top;
-}
-
-static size_t tree_size(size_t depth)
-{
-    return ((size_t)2 << depth) - 1;
 }
 
 static Run gcbench(size_t max_depth, size_t array_len)
@@ -381,58 +330,6 @@ static Run walk_tree(size_t nodes, size_t laps)
         sum += sum_terms(top);
     }
     return since(start, sum);
-}
-
-static bool is_threaded(const char *workload)
-{
-    return strncmp(workload, "threads-", strlen("threads-")) == 0;
-}
-
-static Run run(int argc, char **argv)
-{
-    if (JOB("trees", 1))
-    {
-        return trees(SIZE(0), 0);
-    }
-    if (argc == 4 && is_threaded(argv[1]))
-    {
-        /* Room for eight of the kept tree saves about a third of the time, and more saves nothing. */
-        GC_expand_hp(8 * tree_size(SIZE(0)) * sizeof(Tree));
-        return trees(SIZE(0), SIZE(1));
-    }
-    if (JOB("gcbench", 2))
-    {
-        return gcbench(SIZE(0), SIZE(1));
-    }
-    if (JOB("cycles", 1))
-    {
-        return cycles(SIZE(0));
-    }
-    if (JOB("churn", 3) || JOB("pauses", 3))
-    {
-        return churn(SIZE(0), SIZE(1), SIZE(2), JOB("pauses", 3));
-    }
-    if (JOB("mark-graph", 2))
-    {
-        return mark(SIZE(0), SIZE(1), 4, 1);
-    }
-    if (JOB("mark-fat", 2))
-    {
-        return mark(SIZE(0), SIZE(1), 2, FAT_WORDS);
-    }
-    if (JOB("mark-list", 2))
-    {
-        return mark(SIZE(0), SIZE(1), 1, 1);
-    }
-    if (JOB("walk-tree", 2))
-    {
-        return walk_tree(SIZE(0), SIZE(1));
-    }
-    if (JOB("walk-list", 2))
-    {
-        return walk_list(SIZE(0), SIZE(1));
-    }
-    fail("expected a workload and its sizes");
 }
 
 int main(int argc, char **argv)

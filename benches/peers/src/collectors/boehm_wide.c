@@ -1,20 +1,13 @@
 /* The Boehm collector's worker for the wide workloads. It mirrors wide/mod.rs and wide/splay.rs. */
 
 #include "boehm.h"
+#include "wide.h"
 
 #include <gc/gc_disclaim.h>
-
-enum { TYPES = 500, TEMPORARIES = 8 };
 
 /* What all stores are made of: a table of objects, of which a list or a tree uses one entry. */
 typedef void (*Put)(void **table, size_t key, uint64_t value);
 typedef uint64_t (*Read)(const void *object);
-
-static size_t mixed_len(uint64_t value, unsigned bits)
-{
-    size_t least = (size_t)1 << (value % bits);
-    return least + (value >> 8) % least;
-}
 
 static uint64_t *new_leaf(uint64_t value)
 {
@@ -33,15 +26,10 @@ typedef struct
 
 static Text *new_text(uint64_t value)
 {
-    static char letters[1024];
-    if (!letters[0])
-        memset(letters, 'x', sizeof letters);
-    size_t len = mixed_len(value, 10);
-    /* Knowing a bound on the length, the compiler would inline a slower copy than the library's. */
-    BLACK_BOX(len);
+    size_t len = text_len(value);
     Text *text = GC_MALLOC_ATOMIC(sizeof(Text) + len);
     text->len = len;
-    memcpy(text->bytes, letters, len);
+    memcpy(text->bytes, letters(), len);
     return text;
 }
 
@@ -53,7 +41,7 @@ static void put_text(void **table, size_t key, uint64_t value)
 static uint64_t read_text(const void *object)
 {
     const Text *text = object;
-    return text->len * (text->bytes[0] + text->bytes[text->len - 1]);
+    return digest(text->bytes, text->len);
 }
 
 /* slices */
@@ -66,7 +54,7 @@ typedef struct
 
 static void put_slice(void **table, size_t key, uint64_t value)
 {
-    size_t len = mixed_len(value, 7);
+    size_t len = slice_len(value);
     uint64_t *leaf = new_leaf(value);
     Slice *slice = GC_MALLOC(sizeof(Slice) + len * sizeof leaf);
     slice->len = len;
@@ -86,17 +74,16 @@ static uint64_t read_slice(const void *object)
 
 /* buffers */
 
-static void count_drop(void *object, void *unused)
+static void drop_buffer(void *object, void *unused)
 {
-    static volatile uint64_t drops;
     (void)object, (void)unused;
-    drops++;
+    count_drop();
 }
 
 /* A destructor that runs in the sweep is far cheaper than one from GC_register_finalizer. */
 static void put_buffer(void **table, size_t key, uint64_t value)
 {
-    static const struct GC_finalizer_closure destructor = {count_drop, NULL};
+    static const struct GC_finalizer_closure destructor = {drop_buffer, NULL};
     Text **buffer = GC_finalized_malloc(sizeof *buffer, &destructor);
     *buffer = new_text(value);
     table[key] = buffer;
@@ -229,8 +216,8 @@ static inline __attribute__((always_inline)) Run store(char **argv, size_t len, 
     void **table = GC_MALLOC(len * sizeof *table);
     for (size_t step = 0; step < steps; step++)
     {
-        size_t key = step < keys ? step : random_below(keys);
-        put(table, key, random_below((size_t)1 << 32));
+        size_t key = next_key(step, keys);
+        put(table, key, next_value());
     }
     uint64_t sum = 0;
     for (size_t i = 0; i < len; i++)
