@@ -8,9 +8,15 @@ use crate::worker::{CProgram, Program};
 const BOEHM: CProgram = CProgram {
     source: "boehm.c",
     optional_header: Some("gc.h"),
-    static_libraries: &[],
+    links_lma: false,
     flags: &["-lgc"],
 };
+
+/// A program on lma's C interface.
+pub fn on_lma(source: &'static str) -> Program {
+    let flags = &["-I../../lma-gc/include", "-ldl", "-lm"];
+    Program::C(CProgram { source, optional_header: None, links_lma: true, flags })
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Collector {
@@ -20,6 +26,8 @@ pub enum Collector {
     LmaTwoMarkers,
     LmaViews,
     LmaShared,
+    LmaC,
+    LmaCRoots,
     Boehm,
     BoehmIncremental,
     GcArena,
@@ -46,7 +54,8 @@ impl Collector {
     /// The library, whatever its allocator and its settings.
     pub fn family(self) -> &'static str {
         match self {
-            Lma | LmaStopTheWorld | LmaIncremental | LmaTwoMarkers | LmaViews | LmaShared => "lma",
+            Lma | LmaStopTheWorld | LmaIncremental | LmaTwoMarkers | LmaViews => "lma",
+            LmaShared | LmaC | LmaCRoots => "lma",
             Boehm | BoehmIncremental => "Boehm",
             GcArena | GcArenaMimalloc | GcArenaIncremental => "gc-arena",
             BoaGc | BoaGcMimalloc => "boa_gc",
@@ -85,12 +94,16 @@ impl Collector {
             (Group::Stores, GcArenaMimalloc) => "wide-gc-arena",
             (Group::Stores, DumpsterMimalloc) => "wide-dumpster",
             // C has no hash map to match Rust's.
-            (Group::Stores, Boehm) if !matches!(workload, BigMap | SmallMaps) => {
+            (Group::Stores, LmaC | Boehm) if matches!(workload, BigMap | SmallMaps) => return None,
+            (Group::Stores, LmaC) => return Some(on_lma("lma_c_wide.c")),
+            (Group::Stores, Boehm) => {
                 return Some(Program::C(CProgram { source: "boehm_wide.c", ..BOEHM }));
             }
             (Group::Stores, _) => return None,
 
             (_, Boehm | BoehmIncremental) => return Some(Program::C(BOEHM)),
+            (_, LmaC) => return Some(on_lma("lma_c.c")),
+            (_, LmaCRoots) => return (workload == Trees).then(|| on_lma("lma_c_roots.c")),
             (_, LmaShared) if on_threads => "lma-shared",
             (_, DumpsterSync) if on_threads => "dumpster-sync",
             (_, DumpsterSyncMimalloc) if on_threads => "dumpster-sync-mimalloc",
@@ -119,7 +132,7 @@ impl Collector {
             LmaTwoMarkers => matches!(workload, MarkGraph | MarkList),
             LmaIncremental | BoehmIncremental | GcArenaIncremental => workload == Pauses,
             DumpsterSync | DumpsterSyncMimalloc => workload == Threads2,
-            GcArena | BoaGc | Dumpster | SafeGc => workload != Pauses,
+            LmaC | GcArena | BoaGc | Dumpster | SafeGc => workload != Pauses,
             _ => true,
         }
     }

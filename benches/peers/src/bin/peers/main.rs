@@ -1,5 +1,6 @@
 //! The driver: runs the workloads on lma and its peers, and writes tables and plots.
 
+mod calls;
 mod collector;
 mod contest;
 mod report;
@@ -39,6 +40,7 @@ const WIDE_SETTINGS: [(Profile, f64); 5] = [
 #[command(after_help = "Examples:
   cargo run --release -- --out ../../docs/figures
   cargo run --release -- --out ../../docs/figures --wide
+  cargo run --release -- --out ../../docs/figures --calls
   cargo run --release -- trees churn --collectors lma,boehm --runs 3
   cargo run --release -- splay --profile no-lto --scale 10")]
 struct Options {
@@ -48,6 +50,10 @@ struct Options {
     /// Runs the wide workloads, which lma has not been tuned to
     #[arg(long, conflicts_with = "workloads")]
     wide: bool,
+
+    /// Times each function of lma's C interface instead, and writes calls.md
+    #[arg(long, conflicts_with_all = ["workloads", "wide", "collectors", "runs", "scale", "profile"])]
+    calls: bool,
 
     /// Runs only these collectors, separated by commas
     #[arg(long, value_delimiter = ',')]
@@ -129,6 +135,9 @@ fn main() -> Result<()> {
     let directory = options.out.unwrap_or(worker::target_directory()?.join("figures"));
     // Before the runs, so that a bad path does not waste them.
     let report = report::Report::create(directory)?;
+    if options.calls {
+        return report.calls(&calls::time()?);
+    }
     options.schedule.run(&mut contests)?;
     report.write(&contests, &options.schedule)?;
 

@@ -23,7 +23,7 @@ pub enum Profile {
     Release,
     /// Cargo's own settings for a release build
     NoLto,
-    /// A debug build; a worker in C gets -O0, and links the same libgc
+    /// A debug build; a worker in C gets -O0, and links the same optimised library
     Dev,
 }
 
@@ -40,8 +40,8 @@ pub struct CProgram {
     pub source: &'static str,
     /// If the system lacks this header, the collector is reported as missing.
     pub optional_header: Option<&'static str>,
-    /// Dependencies of this package, to be built as static libraries and linked in.
-    pub static_libraries: &'static [&'static str],
+    /// Whether it needs lma's static library.
+    pub links_lma: bool,
     /// Further arguments for `cc`, which runs in this package's directory.
     pub flags: &'static [&'static str],
 }
@@ -134,18 +134,26 @@ impl CProgram {
     }
 
     fn build(self, profile: Profile, output: &Path) -> Result<()> {
-        let directory = profile.directory()?;
-        fs::create_dir_all(&directory)?;
+        fs::create_dir_all(profile.directory()?)?;
         let mut cc = Command::new("cc");
         cc.current_dir(PACKAGE).arg(if profile == Profile::Dev { "-O0" } else { "-O2" });
         cc.args(["-Wall", "-Wextra", "-pthread", "-o"]).arg(output);
         cc.arg(Path::new("src/collectors").join(self.source));
-        for package in self.static_libraries {
-            succeed(profile.cargo("rustc")?.args(["--crate-type", "staticlib", "-p", package]))?;
-            cc.arg(directory.join(format!("lib{}.a", package.replace('-', "_"))));
+        if self.links_lma {
+            cc.arg(build_lma_library()?);
         }
         succeed(cc.args(self.flags))
     }
+}
+
+/// Builds it in lma's own workspace, as a C user does, so that the Rust workers do without `capi`.
+fn build_lma_library() -> Result<PathBuf> {
+    let target = target_directory()?.join("capi");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(Path::new(PACKAGE).join("../../lma-gc"));
+    cargo.args(["rustc", "--release", "--features=capi", "--crate-type=staticlib"]);
+    succeed(cargo.arg("--target-dir").arg(&target))?;
+    Ok(target.join("release/liblma_gc.a"))
 }
 
 impl Profile {

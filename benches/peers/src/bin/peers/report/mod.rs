@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use lma_peers::Group;
 
+use crate::calls::Call;
 use crate::contest::{Contest, FAR_BEHIND};
 use crate::schedule::Schedule;
 
@@ -49,6 +50,21 @@ impl Report {
             self.file("memory.svg", &plots::bars("Peak MiB", &plotted, Contest::peak_mib)?)?;
         }
         pauses.iter().try_for_each(|contest| self.file("pauses.svg", &plots::pauses(contest)?))
+    }
+
+    /// Writes and prints the table of the C functions' times.
+    pub fn calls(&self, calls: &[Call]) -> Result<()> {
+        let rows = calls.iter().map(|call| {
+            let nanoseconds = table::number(call.nanoseconds);
+            vec![format!("`{}`", call.function), call.case.clone(), nanoseconds]
+        });
+        let note = "Nanoseconds a call in real time, slowest first: the median of many rounds, \
+                    each a loop over one function.\nThe heap has the default settings and one \
+                    thread, and the caches are warm.";
+        let times = table::section("Time", note, ["Function", "Case", "ns"], 2, rows);
+        let page = format!("# The C functions\n\n{}\n\n{times}", machine::description());
+        print!("\n{page}");
+        self.file("calls.md", &page)
     }
 
     fn page(

@@ -91,6 +91,18 @@ pub fn sections(contests: &[&Contest]) -> Vec<String> {
             contests.iter().filter_map(|contest| memory(contest)).collect(),
         ),
         table(
+            "C against Boehm",
+            "The same programs in C. Speed is Boehm's time over lma's. On trees, lma-c is to be at \
+             least as fast, in no more memory.",
+            &["Workload", "Collector", "Speed", "Peak MiB", "Boehm's", ""],
+            2,
+            contests
+                .iter()
+                .flat_map(|it| [in_c(it, LmaC), in_c(it, LmaCRoots)])
+                .flatten()
+                .collect(),
+        ),
+        table(
             "Threads and modes",
             "Higher is better for lma.",
             &["Ratio", "Measured", "Target", ""],
@@ -127,6 +139,23 @@ fn memory(contest: &Contest) -> Option<Row> {
         number(ours),
         most.map(|most| format!("≤ {}", number(most))).unwrap_or_default(),
         verdict(most.map(|most| ours <= most)),
+    ])
+}
+
+fn in_c(contest: &Contest, lma: Collector) -> Option<Row> {
+    contest.entry(lma).and(contest.entry(Boehm))?;
+    let against_boehm = |figure: fn(&Contest, Collector) -> Option<f64>| {
+        Some(figure(contest, Boehm)? / figure(contest, lma)?)
+    };
+    let (speed, thrift) = (against_boehm(Contest::seconds), against_boehm(Contest::peak_mib));
+    let met = speed.zip(thrift).map(|(speed, thrift)| speed >= 1.0 && thrift >= 1.0);
+    Some(vec![
+        name(contest.workload),
+        name(lma),
+        speed.map(ratio).unwrap_or_default(),
+        cell(contest, lma, Entry::peak_mib),
+        cell(contest, Boehm, Entry::peak_mib),
+        if (contest.workload, lma) == (Trees, LmaC) { verdict(met) } else { String::new() },
     ])
 }
 
