@@ -1,5 +1,6 @@
 //! The tables of `lma_gc_table.h`, and the checks that one must pass to be trusted.
 
+use core::alloc::Layout;
 use core::ffi::{CStr, c_char};
 use core::hash::{Hash, Hasher};
 use core::ops::Range;
@@ -127,6 +128,13 @@ impl Table {
 
     pub(super) fn name(&self) -> &CStr {
         text(self.name)
+    }
+
+    /// The topology and the payload, if it has been checked.
+    pub(super) fn columns(&self) -> [Layout; 2] {
+        [(self.size, self.alignment), (self.payload_size, self.payload_alignment)].map(
+            |(size, align)| Layout::from_size_align(size, align).unwrap_or(Layout::new::<()>()),
+        )
     }
 
     pub(super) fn is_split(&self) -> bool {

@@ -1,6 +1,7 @@
 //! A type as C has registered it, and the scanners of those that are C's own.
 
 use core::alloc::Layout;
+use core::cell::Cell;
 use core::ops::Range;
 use core::ptr::NonNull;
 use core::sync::atomic::AtomicBool;
@@ -52,8 +53,11 @@ pub struct Schema {
     pub(crate) own_kind: Kind,
     pub(crate) relocatable: AtomicBool,
     pub(crate) name: &'static str,
-    /// Stands for the table that it was registered with.
+    /// These two stand for the table that it was registered with, which may be gone.
     pub(crate) digest: u64,
+    pub(crate) table_address: usize,
+    /// Its links in the registry's index of names, which are behind the registry's lock.
+    pub(crate) branches: [Cell<Option<&'static Schema>>; 2],
     pub(crate) older: Option<&'static Schema>,
 }
 
