@@ -26,6 +26,11 @@ typedef struct LmaGcPort
         void *(*acquire)(void *context, lma_size_t size, lma_size_t alignment);
         void (*release)(void *context, void *region, lma_size_t size,
                         lma_size_t alignment);
+        /*
+         * The size of the largest region on offer. With it, a heap collects
+         * early and uses the last of the port. Null if there is no limit.
+         */
+        lma_size_t (*remaining)(void *context);
 } lma_gc_port_t;
 
 /* Makes memory reachable for a device. The same rules hold as for a port. */

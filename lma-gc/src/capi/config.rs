@@ -24,6 +24,7 @@ pub struct Port {
     context: *mut c_void,
     acquire: Option<unsafe extern "C" fn(*mut c_void, usize, usize) -> *mut c_void>,
     release: Option<unsafe extern "C" fn(*mut c_void, *mut c_void, usize, usize)>,
+    remaining: Option<unsafe extern "C" fn(*mut c_void) -> usize>,
 }
 
 // SAFETY: the header says that any thread may call a port.
@@ -50,6 +51,11 @@ unsafe impl RegionPort for Port {
             // SAFETY: C's promise.
             unsafe { release(self.context, region.as_ptr().cast(), layout.size(), layout.align()) };
         }
+    }
+
+    fn remaining(&self) -> Option<usize> {
+        // SAFETY: C's promise.
+        self.remaining.map(|remaining| unsafe { remaining(self.context) })
     }
 }
 

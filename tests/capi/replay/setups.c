@@ -10,12 +10,17 @@ static _Atomic lma_size_t lma_held;
 static lma_size_t lma_noLimit = SIZE_MAX;
 static lma_size_t lma_smallLimit = LMA_BUFFER_BYTES;
 
+static lma_size_t lma_remaining(void *limit)
+{
+        return *(const lma_size_t *)limit - lma_held;
+}
+
 static void *lma_acquire(void *limit, lma_size_t size, lma_size_t alignment)
 {
         lma_size_t rounded = (size + alignment - 1) / alignment * alignment;
         void *ret = NULL;
 
-        if (size <= *(const lma_size_t *)limit - lma_held)
+        if (size <= lma_remaining(limit))
                 ret = aligned_alloc(alignment, rounded);
         if (ret != NULL)
                 lma_held += size;
@@ -36,9 +41,12 @@ lma_size_t lma_portBytes(void)
         return lma_held;
 }
 
-static const lma_gc_port_t lma_port = {&lma_noLimit, lma_acquire, lma_release};
+static const lma_gc_port_t lma_port = {&lma_noLimit, lma_acquire, lma_release,
+                                       NULL};
 static const lma_gc_port_t lma_smallPort = {&lma_smallLimit, lma_acquire,
-                                            lma_release};
+                                            lma_release, lma_remaining};
+static const lma_gc_port_t lma_silentPort = {&lma_smallLimit, lma_acquire,
+                                             lma_release, NULL};
 
 /* A pause of zero would select the default. */
 #define LMA_SMALLEST_SLICES .mode = LMA_GC_MODE_INCREMENTAL, .pause_ns = 1
@@ -55,8 +63,7 @@ const lma_setup_t lma_setups[] = {
         {"narrow-generations",
          {.flags = LMA_GC_CONFIG_STRESS, .generation_bits = 2}},
         {"global", {.port = &lma_port}},
-        /* Only a quota tells a heap how much its port has. */
-        {"buffer", {.port = &lma_smallPort, .quota = LMA_BUFFER_BYTES}},
-        {"refusing-port", {.port = &lma_smallPort}},
+        {"buffer", {.port = &lma_smallPort}},
+        {"refusing-port", {.port = &lma_silentPort}},
         {"markers", {.markers = 3}},
         {NULL, {0}}};

@@ -37,7 +37,7 @@ TEST(a_thread_leaves_its_heaps_in_any_order)
 TEST(a_config_that_cannot_be_honoured_is_refused)
 {
         const lma_gc_device_t noDevice = {NULL, NULL, NULL};
-        const lma_gc_port_t noPort = {NULL, NULL, NULL};
+        const lma_gc_port_t noPort = {NULL, NULL, NULL, NULL};
         lma_gc_config_t wrong;
         lma_gc_t *heap;
 

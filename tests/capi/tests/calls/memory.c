@@ -46,7 +46,7 @@ static void lma_release(void *context, void *region, lma_size_t size,
         free(label);
 }
 
-static const lma_gc_port_t port = {&accounts, lma_acquire, lma_release};
+static const lma_gc_port_t port = {&accounts, lma_acquire, lma_release, NULL};
 
 static void lma_restartOnPort(void)
 {
@@ -322,7 +322,8 @@ static void lma_releaseAskew(void *context, void *region, lma_size_t size,
 
 TEST(a_misaligned_region_is_given_back)
 {
-        lma_gc_port_t askew = {&accounts, lma_acquireAskew, lma_releaseAskew};
+        lma_gc_port_t askew = {&accounts, lma_acquireAskew, lma_releaseAskew,
+                               NULL};
         lma_gc_t *heap;
 
         config.port = &askew;
