@@ -16,6 +16,7 @@ use lma_peers::Group;
 use crate::calls::Call;
 use crate::contest::{Contest, FAR_BEHIND};
 use crate::schedule::Schedule;
+use crate::worker::Failure;
 
 pub struct Report {
     directory: PathBuf,
@@ -77,13 +78,19 @@ impl Report {
     ) -> Result<()> {
         let rounds = contests.iter().map(|contest| contest.rounds).max().unwrap_or(0);
         let clock = if schedule.cpu_time { "processor time unless parallel" } else { "real time" };
+        let mut entries = contests.iter().flat_map(|contest| &contest.entries);
+        let caveat = if entries.any(|entry| matches!(entry.runs, Err(Failure::Missing))) {
+            "**Boehm is missing**, so the targets leave it out. It needs `libgc-dev`.\n\n"
+        } else {
+            ""
+        };
         let page = format!(
             "# {title}\n\n{}\n\n\
              Figures are medians of interleaved runs, at most {rounds} of each, in {clock}. \
              All checksums agree.\n\
              A peer marked {} took over {FAR_BEHIND} times as long as the fastest one in its first \
              run, and had no more.\n\
-             A run is out of time after {} seconds, set-up included.\n\n{}",
+             A run is out of time after {} seconds, set-up included.\n\n{caveat}{}",
             machine::description(),
             table::ONE_RUN,
             schedule.time_limit,

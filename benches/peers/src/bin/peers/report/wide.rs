@@ -26,12 +26,12 @@ fn nanoseconds(contest: &Contest, entry: &Entry) -> Option<f64> {
     Some(entry.seconds()? * 1e9 / contest.sizes().iter().sum::<usize>() as f64)
 }
 
-/// lma's cost over that at the smallest size of the same build, unless this is that size.
+/// lma's cost over that at the next smaller size of the same build, if there is one.
 fn growth(contests: &[&Contest], contest: &Contest) -> Option<f64> {
     let alike = |it: &&&Contest| (it.workload, it.profile) == (contest.workload, contest.profile);
-    let smallest = contests.iter().find(alike).filter(|it| it.scale < contest.scale)?;
+    let smaller = contests.iter().filter(alike).rfind(|it| it.scale < contest.scale)?;
     let cost = |contest: &Contest| nanoseconds(contest, contest.entry(Collector::Lma)?);
-    Some(cost(contest)? / cost(smallest)?)
+    Some(cost(contest)? / cost(smaller)?)
 }
 
 fn header(collectors: &[Collector]) -> Row {
@@ -52,8 +52,8 @@ fn costs(contests: &[&Contest]) -> String {
     let mut header = header(&collectors);
     header.extend(["lma's growth", "lma's speed", ""].map(String::from));
     let note = format!(
-        "Nanoseconds a step, which makes one entry. Growth is the cost over that at the smallest \
-         size, and should stay at 1\nbut for the caches. Speed is the fastest peer's cost over \
+        "Nanoseconds a step, which makes one entry. Growth is the cost over that at the size \
+         before, and should stay at 1\nbut for the caches. Speed is the fastest peer's cost over \
          lma's, and its target is at least {LEAST_SPEED}.\nIn a debug build, Boehm's library is \
          still the optimised one."
     );
@@ -82,12 +82,12 @@ fn losses(contests: &[&Contest]) -> Option<String> {
             losses.extend(worst.filter(|&(speed, ..)| speed < LEAST_SPEED));
         }
     }
-    losses.sort_by(|a, b| a.0.total_cmp(&b.0));
+    losses.sort_by(|a, b| a.1.profile.cmp(&b.1.profile).then(a.0.total_cmp(&b.0)));
     let rows = losses.iter().filter_map(|&(speed, contest, lma)| {
         let (peer, _) = contest.fastest(Collector::is_peer)?;
         Some([setting(contest), vec![name(lma), name(peer), ratio(speed)]].concat())
     });
     let header = SETTING.into_iter().chain(["Collector", "Fastest peer", "Speed"]);
-    let note = "Each at its worst size, worst first.";
+    let note = "Each at its worst size. For each build, the worst comes first.";
     (!losses.is_empty()).then(|| section("Where lma is behind", note, header, 5, rows))
 }
