@@ -155,7 +155,7 @@ impl<'a> Pause<'a> {
             #[cfg(feature = "capi")]
             // SAFETY: the world is stopped.
             unsafe {
-                state.foreign.each(|root| tracer.edge(root))
+                state.foreign.each_live(directory, |root| tracer.edge(root))
             };
         };
         let roots = Roots { roots, loans, finalizers, extra: &extra };

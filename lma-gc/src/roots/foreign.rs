@@ -182,13 +182,19 @@ impl Foreign {
         self.arena.blocks().chain(of_lists)
     }
 
-    /// Visits all that roots and ranges hold, except null. That may be any bits.
+    /// Visits the live objects that roots and ranges hold. The marker tolerates any bits, but would
+    /// keep an object that has been finalized.
     ///
     /// # Safety
     ///
     /// The world must be stopped.
-    pub unsafe fn each(&self, mut visit: impl FnMut(RawHandle)) {
+    pub unsafe fn each_live(&self, directory: &Directory, mut visit: impl FnMut(RawHandle)) {
         let nodes = |list: &NodeList| core::iter::successors(list.newest.get(), |n| n.older.get());
+        let is_live = |&handle: &RawHandle| {
+            // SAFETY: the entry is not used.
+            unsafe { directory.resolve(handle, true) }.is_some()
+                || Found::live(handle, directory).is_some()
+        };
         for node in self.lists().flat_map(nodes) {
             // SAFETY: the promise made to `enlist`.
             let handles = match unsafe { node.range.get().as_ref() } {
@@ -199,17 +205,7 @@ impl Foreign {
                     core::slice::from_raw_parts(range.references, range.count)
                 },
             };
-            handles.iter().filter(|handle| handle.0 != 0).for_each(|&handle| visit(handle));
+            handles.iter().copied().filter(is_live).for_each(&mut visit);
         }
-    }
-
-    /// Like `each`, for those that name live objects.
-    ///
-    /// # Safety
-    ///
-    /// The world must be stopped.
-    pub unsafe fn each_live(&self, directory: &Directory, mut visit: impl FnMut(RawHandle)) {
-        // SAFETY: the caller's promise.
-        unsafe { self.each(|handle| _ = Found::live(handle, directory).inspect(|_| visit(handle))) }
     }
 }

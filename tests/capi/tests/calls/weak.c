@@ -177,6 +177,19 @@ TEST(a_finalizer_can_neither_change_nor_root_the_dead)
         EQUAL(lma_survivors(), 0);
 }
 
+TEST(a_range_does_not_keep_the_dead)
+{
+        int calls = 0;
+        lma_gc_ref_t dead = lma_queue(lma_countChain, &calls);
+        lma_gc_range_t range = {&dead, 1};
+        lma_gc_range_root_t *root;
+
+        OK(LMA_gcRangeRegister(thread, &range, &root));
+        EQUAL(lma_runFinalizers(), 1);
+        EQUAL(lma_survivors(), 0);
+        OK(LMA_gcRangeUnregister(root));
+}
+
 static void lma_tryToCollect(lma_gc_thread_t *self, lma_gc_ref_t object,
                              void *context)
 {
