@@ -310,7 +310,8 @@ int LMA_gcFinalizerAdd(const lma_gc_root_t *root, lma_gc_finalizer_t finalizer,
 
 /**
  * Runs the queued finalizers. Within one, safepoints do nothing, and a call
- * that must collect or leave the heap is LMA_EBUSY. `out_count` may be null.
+ * that must collect or leave the heap is LMA_EBUSY. So it is within a Rust
+ * destructor or hook that a safepoint runs. `out_count` may be null.
  */
 int LMA_gcFinalizersRun(lma_gc_thread_t *thread, lma_size_t *out_count);
 

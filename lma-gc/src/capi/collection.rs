@@ -13,8 +13,10 @@ use crate::pages::Scope;
 impl Thread {
     /// The thread must be running, outside a finalizer, and hold no vacancy or borrow.
     pub(super) fn request(&self, request: Request) -> Served {
+        let (world, me) = (self.host().parts().0, self.participant());
+        // A destructor may call C. A collection from there would free the page that it lies in.
         // SAFETY: the rule above, which all callers keep.
-        unsafe { Collector::serve(self.host().parts().0, request, self.participant(), CALL_FROM_C) }
+        self.finalizing(|| unsafe { Collector::serve(world, request, me, CALL_FROM_C) })
     }
 
     /// A safepoint of a running thread, unless that is in a finalizer.

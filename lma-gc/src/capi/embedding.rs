@@ -101,7 +101,7 @@ impl Thread {
     /// [`Mutator`](crate::Mutator).
     ///
     /// `None` if the heap is of another kind, or if the thread is not the caller's, is in foreign
-    /// code, or is running a finalizer.
+    /// code, or is running a finalizer or a collection.
     ///
     /// # Safety
     ///

@@ -100,7 +100,7 @@ pub struct Thread {
     /// The heap or mutator that it works through, and the allocator of that.
     host: Cell<NonNull<dyn Host>>,
     allocator: Cell<NonNull<Allocator>>,
-    /// Whether a finalizer is running, during which nothing may be collected.
+    /// Whether a finalizer, destructor or hook may be the caller, so that nothing may be collected.
     is_finalizing: Cell<bool>,
     /// Whether C has attached it, and no Rust frame has since lent it again.
     may_detach: Cell<bool>,
@@ -179,7 +179,7 @@ impl Thread {
     /// Like `running`, for a call that lets a collection happen.
     pub(super) fn cooperating<'a>(thread: *const Self) -> Outcome<&'a Self> {
         let (thread, _) = Self::running(thread)?;
-        require!(!thread.is_finalizing(), LMA_EBUSY, "nothing is collected within a finalizer");
+        require!(!thread.is_finalizing(), LMA_EBUSY, "the caller is a finalizer or destructor");
         Ok(thread)
     }
 
@@ -264,12 +264,18 @@ impl Thread {
         }
     }
 
+    /// Runs what may come back to C's calls, which then collect nothing. The thread must be running.
+    pub(super) fn finalizing<R>(&self, run: impl FnOnce() -> R) -> R {
+        // SAFETY: the rule above, which all callers keep, and the host is the record's own.
+        unsafe { self.relend(self.host_pointer(), true, |_| run()) }
+    }
+
     /// Runs `call` with this record, by way of a newer borrow of its host.
     ///
     /// # Safety
     ///
     /// As for [`lend`](Self::lend).
-    pub(super) unsafe fn relend<R>(
+    unsafe fn relend<R>(
         &self,
         host: NonNull<dyn Host>,
         finalizing: bool,

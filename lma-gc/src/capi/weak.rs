@@ -107,10 +107,7 @@ pub unsafe extern "C" fn LMA_gcFinalizersRun(thread: *mut Thread, out_count: Out
     let mut count = 0;
     let status = status(|| {
         let (thread, _) = Thread::running(thread)?;
-        // SAFETY: the thread is running on its own host, and can collect nothing meanwhile.
-        count = unsafe {
-            thread.relend(thread.host_pointer(), true, |_| thread.host().run_finalizers())
-        };
+        count = thread.finalizing(|| thread.host().run_finalizers());
         Ok(())
     });
     out_count.set(count);

@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod peer;
+mod reentry;
 mod types;
 
 use std::ffi::c_int;
