@@ -247,7 +247,9 @@ impl Thread {
         }
 
         // A call from C has come back to C, whose roots are those of the outer record.
-        if let Some(outer) = Self::current().find(|own| ptr::addr_eq(own.host(), host.as_ptr())) {
+        // Rust may have any of these hosts borrowed mutably, so only their addresses are read.
+        let is_ours = |own: &&Self| ptr::addr_eq(own.host_pointer().as_ptr(), host.as_ptr());
+        if let Some(outer) = Self::current().find(is_ours) {
             // SAFETY: the caller's promise.
             return Ok(unsafe { outer.relend(host, finalizing, call) });
         }
