@@ -12,6 +12,7 @@
  * A call that takes a thread or a root is for a thread that is attached to
  * that heap and is not in foreign code; otherwise it is LMA_EPERM. But passing
  * another thread's lma_gc_thread_t or root is undefined: not every call checks.
+ * So is writing to an object of a Rust type while Rust has a reference to it.
  */
 #if !defined(LMA_GC_H)
 #define LMA_GC_H

@@ -52,7 +52,8 @@ impl<S: Sharing> Heap<S> {
     ///
     /// C may collect meanwhile, so handles need roots. The pointer is good until `call` returns,
     /// and so are the roots and ranges made with it. Types and shared roots last as long as the
-    /// heap. Every borrow and ticket must end before the heap is dropped.
+    /// heap. Every borrow and ticket must end before the heap is dropped, and a scanner must not
+    /// call C's functions.
     ///
     /// ```
     /// use lma_gc::{Heap, capi::Thread};
@@ -84,6 +85,10 @@ impl<S: Sharing> Heap<S> {
     /// references, and arrays and structs of those. Of a slice of plain elements, C cannot get a
     /// writable pointer to the length.
     ///
+    /// C must not write to an object while Rust has a reference to it. [`with_c`](Self::with_c)
+    /// rules that out for its own thread. Nothing does for a borrow, a ticket, another thread, or a
+    /// C finalizer that [`run_finalizers`](Self::run_finalizers) runs.
+    ///
     /// # Errors
     ///
     /// [`Error::NotSupported`] if it comes too late, or if there is no room for the record.
@@ -105,9 +110,10 @@ impl Thread {
     ///
     /// # Safety
     ///
-    /// The result must be the only way in which the heap is used through `thread` while it lasts,
-    /// must end before the call from C does, and must not be assigned to. It may be lent again by
-    /// [`Heap::with_c`]. C must not hold a view across a call that collects.
+    /// While the result lasts, C must use neither `thread` nor, on this thread, a shared root,
+    /// unless [`Heap::with_c`] has lent the heap again or a C finalizer runs. The result must end
+    /// before the call from C does, and must not be assigned to. C must not hold a view across a
+    /// call that collects.
     pub unsafe fn heap<'a, S: Sharing>(thread: *mut Self) -> Option<&'a mut Heap<S>> {
         let mut host = Self::cooperating(thread).ok()?.host_pointer();
         // SAFETY: the caller's promise. Outside a finalizer, the pointer is good for writing.
