@@ -147,8 +147,9 @@ fn unknown_tables<'a>(
             LMA_EINVAL,
             "`{name}` has been registered with another fingerprint or layout"
         );
-        // Registering each of a web of types must not check all of it each time.
-        let is_repeat = is_registered(table);
+        // Registering each of a web of types must not check all of it each time, so the search ends
+        // at targets that are the very tables of before.
+        let is_repeat = !ptr::eq(table, first) && is_registered(table);
         pending
             .extend(checker.targets.drain(..).filter(|&next| !(is_repeat && is_registered(next))));
         if known.is_none() {
