@@ -279,7 +279,10 @@ int LMA_gcTicketCancel(lma_gc_ticket_t *ticket);
 /** LMA_EINTR once the operation has been asked to stop. */
 int LMA_gcTicketPoll(const lma_gc_ticket_t *ticket);
 
-/** Confirms that nothing uses the data now. Unmaps it and ends the ticket. */
+/**
+ * Confirms that nothing uses the data or the ticket now. Unmaps the data and
+ * ends the ticket.
+ */
 int LMA_gcTicketComplete(lma_gc_ticket_t *ticket);
 
 /* ---- Weak references and finalizers ---- */
