@@ -23,6 +23,7 @@ pages! {
     memory: "docs/memory.md",
     modes: "docs/modes.md",
     performance: "docs/performance.md",
+    split: "docs/split.md",
     threads: "docs/threads.md",
     traces: "docs/traces.md",
     weak: "docs/weak.md",
