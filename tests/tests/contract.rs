@@ -127,6 +127,7 @@ fn each_page_is_run_as_a_doctest() {
     let readme = Some(PathBuf::from("README.md")).filter(|path| workspace().join(path).exists());
     let mut pages = files(Path::new("docs"), "md");
     pages.extend(readme);
-    pages.retain(|page| !wired.contains(&page.as_path()));
+    // Benchmarks write the figures, which hold no code.
+    pages.retain(|page| !wired.contains(&page.as_path()) && !page.starts_with("docs/figures"));
     assert!(pages.is_empty(), "add these pages to tests/src/manual.rs: {pages:?}");
 }
