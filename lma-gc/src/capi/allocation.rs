@@ -4,18 +4,16 @@ use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
-use super::fault::{Fault, Out, Outcome, fault, only_carefully, quickly, require};
+use super::fault::{Fault, Out, Outcome, fault, only_carefully, quickly};
 use super::object::Type;
 use super::roots::Root;
 use super::thread::{Door, Thread};
 use crate::collector::Request;
 use crate::gc::RawHandle;
 use crate::pages::{Format, Found, Scope, Vacancy};
+use crate::trace::Targets;
 use crate::types::{Rights, Schema};
 use crate::{Error, Evacuation, MAX_OBJECT_BYTES};
-
-/// Objects up to this size are filled without a call.
-const SMALL: usize = 64;
 
 impl Thread {
     /// A slot, which must be filled before the next safepoint. Like `request`, it is for a running
@@ -65,8 +63,13 @@ impl<'a> Order<'a> {
         // SAFETY: C's promise.
         let (thread, door) = unsafe { Thread::enter::<QUICK>(thread) }?;
         let ty = door.admit_type::<QUICK>(ty)?;
-        ty.allow::<QUICK>(Rights::Write)?;
-        ty.expect_array::<QUICK>(length.is_some())?;
+        if QUICK && length.is_none() {
+            // One test stands for those below, and for all that `fill` needs to know.
+            ty.is_small_record.then_some(()).ok_or(Fault::RETRY)?;
+        } else {
+            ty.allow::<QUICK>(Rights::Write)?;
+            ty.expect_array::<QUICK>(length.is_some())?;
+        }
         let mut format = Format::of_schema(ty);
         if let Some(length) = length {
             format =
@@ -89,24 +92,37 @@ impl<'a> Order<'a> {
     #[inline(always)]
     unsafe fn check<const QUICK: bool>(&self, initial: NonNull<u8>) -> Outcome {
         let (ty, directory) = (self.ty, &self.door.collector.directory);
-        if !ty.shortcuts.is_complete {
-            only_carefully::<QUICK>()?;
-        }
         let values = self.length.map_or(1, |length| if ty.slots.is_empty() { 0 } else { length });
-        let mut stale = RawHandle(0);
+        // SAFETY: C's heap may be shared.
+        let targets = unsafe {
+            Targets::new(directory, true, |target, directory| {
+                !QUICK && Found::is_admissible(target, directory)
+            })
+        };
         for index in 0..values {
-            // SAFETY: the caller's promise, and the entry is not used.
-            unsafe {
-                ty.each_target(initial.add(index * ty.slots.size), |target| {
-                    if directory.resolve(target, true).is_none()
-                        && (QUICK || !Found::is_admissible(target, directory))
-                    {
-                        stale = target;
-                    }
-                });
+            // SAFETY: the caller's promise.
+            let value = unsafe { initial.add(index * ty.slots.size) };
+            // SAFETY: as above.
+            let stale = unsafe {
+                if ty.shortcuts.is_complete {
+                    ty.shortcuts.targets(value).find(|&target| !targets.admits(target))
+                } else {
+                    only_carefully::<QUICK>()?;
+                    let mut stale = None;
+                    ty.each_target(value, |target| {
+                        if !targets.admits(target) {
+                            stale = Some(target)
+                        }
+                    });
+                    stale
+                }
+            };
+            if let Some(stale) = stale {
+                return Err(
+                    fault!(QUICK => LMA_EINVAL, "the new `{}` would hold the stale {stale}", ty.name),
+                );
             }
         }
-        require!(stale.0 == 0, QUICK => LMA_EINVAL, "the new `{}` would hold the stale {stale}", ty.name);
         Ok(())
     }
 
@@ -123,9 +139,7 @@ impl<'a> Order<'a> {
     ) -> Outcome<RawHandle> {
         let Self { thread, door, ty, format, length } = self;
         let size = format.strides.topology;
-        let is_small = size.is_multiple_of(8) && size <= SMALL && format.strides.payload == 0;
         let vacancy = match (QUICK, safepoint) {
-            (true, _) if !is_small && length.is_none() => Err(Fault::RETRY),
             (true, _) => thread.allocator().take_quickly(&format).ok_or(Fault::RETRY),
             (false, true) => thread.insist_on_vacancy(door, &format),
             (false, false) => thread.vacancy(door, &format).map_err(Fault::from),
@@ -145,7 +159,7 @@ impl<'a> Order<'a> {
                     .add(start)
                     .copy_from_nonoverlapping(initial.unwrap_or(topology), end - start);
                 topology.add(end).write_bytes(0, size - end);
-            } else if is_small {
+            } else if QUICK {
                 fill_words(topology, initial, size);
             } else {
                 match initial {
@@ -160,7 +174,7 @@ impl<'a> Order<'a> {
     }
 }
 
-/// Copies or zeroes the whole words of up to [`SMALL`] bytes. C has as a rule just stored them one
+/// Copies or zeroes the whole words of up to [`Schema::SMALL`] bytes. C has as a rule just stored them one
 /// by one, and a wider load would have to wait for those stores.
 ///
 /// # Safety
@@ -169,7 +183,7 @@ impl<'a> Order<'a> {
 #[inline(always)]
 unsafe fn fill_words(to: NonNull<u8>, from: Option<NonNull<u8>>, size: usize) {
     type Word = MaybeUninit<u64>;
-    for word in 0..SMALL / size_of::<Word>() {
+    for word in 0..Schema::SMALL / size_of::<Word>() {
         if (word + 1) * size_of::<Word>() > size {
             break;
         }

@@ -145,6 +145,11 @@ impl<'a> Copier<'a> {
             columns: table.columns(),
             is_array,
             is_split: table.is_split(),
+            is_small_record: rights >= Rights::Write
+                && !is_array
+                && !table.is_split()
+                && table.size <= Schema::SMALL
+                && table.size.is_multiple_of(size_of::<u64>()),
             identity: rust.map_or((TypeId::of::<Schema>(), number), |(ty, _)| (ty.id, 0)),
             number,
             token: maker.map_or(Token::of_record(place), |(_, token)| token),

@@ -42,6 +42,8 @@ pub struct Schema {
     pub(crate) columns: [Layout; 2],
     pub(crate) is_array: bool,
     pub(crate) is_split: bool,
+    /// Whether C may make it, and it is a record in one piece of up to `SMALL` bytes in whole words.
+    pub(crate) is_small_record: bool,
     /// Those of the topology, or of one element.
     pub(crate) slots: Slots,
     pub(crate) identity: Identity,
@@ -73,6 +75,18 @@ pub(crate) struct Shortcuts {
 }
 
 impl Shortcuts {
+    /// What those slots of a record or element hold, except null.
+    ///
+    /// # Safety
+    ///
+    /// Such a value must lie at `value` while the result is in use.
+    #[inline(always)]
+    pub unsafe fn targets(&self, value: NonNull<u8>) -> impl Iterator<Item = RawHandle> {
+        // SAFETY: a slot lies there.
+        let read = move |word| unsafe { value.cast::<RawHandle>().add(word).read() };
+        ones(self.words).map(read).filter(|handle| handle.0 != 0)
+    }
+
     /// Fills in `runs` for a value `at` bytes into its object, and tells whether that has left
     /// nothing out.
     pub fn survey(slots: &Slots, at: usize, runs: &mut [Option<&'static Run>; WORD]) -> bool {
@@ -92,6 +106,9 @@ impl Shortcuts {
 }
 
 impl Schema {
+    /// Objects up to this size are filled without a call.
+    pub(crate) const SMALL: usize = 64;
+
     /// The kind of the C type at `place`, which will have these `slots`.
     pub(crate) fn kind_for(place: NonNull<Self>, slots: &Slots, is_array: bool) -> Kind {
         let scanned = !slots.is_empty();
@@ -179,19 +196,15 @@ impl Schema {
     /// Such a value must lie at `value`.
     #[inline(always)]
     pub(crate) unsafe fn each_target(&self, value: NonNull<u8>, mut visit: impl FnMut(RawHandle)) {
-        let mut at = |offset: usize| {
-            // SAFETY: a slot lies there.
-            let handle = unsafe { value.add(offset).cast::<RawHandle>().read() };
-            if handle.0 != 0 {
-                visit(handle);
-            }
-        };
         if self.shortcuts.is_complete {
-            return ones(self.shortcuts.words).for_each(|word| at(word * REFERENCE));
+            // SAFETY: the caller's promise.
+            return unsafe { self.shortcuts.targets(value) }.for_each(visit);
         }
         let mut unless_weak = |run: &Run, offset| {
-            if !run.is_weak() {
-                at(offset);
+            // SAFETY: a slot lies there.
+            let handle = unsafe { value.add(offset).cast::<RawHandle>().read() };
+            if handle.0 != 0 && !run.is_weak() {
+                visit(handle);
             }
         };
         // SAFETY: the caller's promise.

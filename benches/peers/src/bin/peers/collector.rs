@@ -14,7 +14,7 @@ const BOEHM: CProgram = CProgram {
 
 /// A program on lma's C interface.
 pub fn on_lma(source: &'static str) -> Program {
-    let flags = &["-I../../lma-gc/include", "-ldl", "-lm"];
+    let flags = &["-I../../lma-gc/include", "-Wl,--gc-sections", "-ldl", "-lm"];
     Program::C(CProgram { source, optional_header: None, links_lma: true, flags })
 }
 
