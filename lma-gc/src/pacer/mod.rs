@@ -9,6 +9,9 @@ use crate::{Cause, Config, Mode, Pacing};
 /// The heap may double between full collections, and may always grow by this much.
 const MIN_GROWTH: usize = 4 << 20;
 
+/// Bitmaps and the unused ends of pages and regions take about this share of the doubling.
+const UNCOUNTED_SHARE: usize = 16;
+
 /// The least that is allocated before a young collection. With its pages it fits a core's cache.
 const MIN_NURSERY: usize = 512 << 10;
 
@@ -238,9 +241,8 @@ impl Pacer {
         };
 
         if scope == Scope::Full {
-            self.ceiling = live.saturating_add(
-                self.fixed.unwrap_or(live.saturating_add(overhead).max(MIN_GROWTH)),
-            );
+            let doubling = (live - live / UNCOUNTED_SHARE).saturating_add(overhead);
+            self.ceiling = live.saturating_add(self.fixed.unwrap_or(doubling.max(MIN_GROWTH)));
             self.full_work = outcome.work;
         }
         let growth = self.ceiling.saturating_sub(live);

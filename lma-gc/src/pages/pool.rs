@@ -12,6 +12,11 @@ use crate::regions::{Memory, Shortage};
 const SMALLEST_PAGE: usize = 1 << 10;
 const LARGEST_PAGE: usize = 128 << 10;
 
+/// Large slots get pages of up to this size, so that the marker still finds many objects in each.
+/// Eight fit a region.
+const LARGEST_PAGE_OF_LARGE_SLOTS: usize = 500 << 10;
+const MANY_SLOTS: usize = 1 << 10;
+
 /// A new page takes at most this share of the room that is left, so that all types get some.
 const PAGES_PER_ROOM: usize = 16;
 
@@ -101,7 +106,8 @@ impl Pool {
         format.check_limits()?;
         // SAFETY: the caller's promise.
         unsafe { directory.provide_number(&mut self.memory) }?;
-        class.page_bytes = (2 * class.page_bytes).clamp(SMALLEST_PAGE, LARGEST_PAGE);
+        let largest = format.footprint().saturating_mul(MANY_SLOTS).clamp(LARGEST_PAGE, LARGEST_PAGE_OF_LARGE_SLOTS);
+        class.page_bytes = (2 * class.page_bytes).clamp(SMALLEST_PAGE, largest);
         let bytes = class.page_bytes.min(SMALLEST_PAGE.max(self.memory.room() / PAGES_PER_ROOM));
         let mut capacity = match format.key.class {
             Key::LARGE => 1,

@@ -9,7 +9,8 @@ use crate::Error;
 
 /// Regions start small, so that a small heap is cheap, and double until they span two huge pages.
 const FIRST_REGION: usize = 64 << 10;
-const LARGEST_REGION: usize = 4 << 20;
+const HUGE_PAGE: usize = 2 << 20;
+const LARGEST_REGION: usize = 2 * HUGE_PAGE;
 
 /// Under a limit, a region takes at most this share of it, so that one survivor pins little.
 const REGIONS_PER_LIMIT: usize = 32;
@@ -218,6 +219,8 @@ impl Memory {
         self.make_room(needed + self.kept_for_anchors())?;
         let limit = self.held.saturating_add(self.acquirable());
         let usual = self.held.next_power_of_two().clamp(FIRST_REGION, LARGEST_REGION);
+        // Half of a huge page takes 256 faults to fill, and the whole only one.
+        let usual = if usual == HUGE_PAGE / 2 { HUGE_PAGE } else { usual };
         let share = (limit / REGIONS_PER_LIMIT).max(SMALLEST_REGION.min(limit / 8));
         let usual = usual.min(share).min(self.for_blocks());
         let usual = if self.expected == 0 {
@@ -300,10 +303,14 @@ impl Memory {
 
     /// Returns unused regions to the port for as long as `keep` spare bytes remain.
     pub fn trim(&mut self, keep: usize) {
+        // A heap that has grown to huge pages would take a whole one in place of a small region.
+        // SAFETY: we own the regions in the list.
+        let has_grown = self.last.is_some_and(|last| unsafe { last.as_ref() }.layout.size() >= HUGE_PAGE);
+        let least = if has_grown && keep > 0 { HUGE_PAGE / 2 } else { 0 };
         self.release_regions(|granules, spare| {
             // Small blocks must not come to pin the region of a huge one.
-            let huge = granules.free_bytes() > LARGEST_REGION;
-            granules.is_unused() && (huge || spare - granules.free_bytes() >= keep)
+            let free = granules.free_bytes();
+            granules.is_unused() && (free > LARGEST_REGION || free >= least && spare - free >= keep)
         });
         self.ask_port();
     }
