@@ -73,7 +73,7 @@ unsafe fn measure(page: PageRef, part: usize, tracer: &mut Tracer<'_>) -> Option
     let marked = |word: usize| (word < page.words()).then(|| page.marked_in(word));
     if let Some(scan) = kind.scan_elements.filter(|_| part < page.cards().len()) {
         marked(0).filter(|&slice| slice != 0)?;
-        let len = (usize::BITS as usize) << page.card_shift();
+        let len = (usize::BITS as usize) << page.card_shift;
         // SAFETY: the page holds a marked slice, and the scanner keeps within its length.
         unsafe { scan(page.address(0).topology, part * len..(part + 1) * len, tracer, ty) };
         return Some(len * kind.element_size);

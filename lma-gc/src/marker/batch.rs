@@ -150,7 +150,7 @@ impl<'a> Batch<'a> {
     #[inline(never)]
     unsafe fn scan_cards(&mut self, page: PageRef, tracer: &mut Tracer<'_>) {
         const BITS: usize = usize::BITS as usize;
-        let (kind, cards, shift) = (page.format.kind, page.cards(), page.card_shift());
+        let (kind, cards, shift) = (page.format.kind, page.cards(), page.card_shift);
         let mut next = page.first_card_word.swap(usize::MAX, Relaxed);
         let is_marked = page.marked_in(0) != 0;
         let Some(scan) = kind.scan_elements.filter(|_| is_marked) else { return };

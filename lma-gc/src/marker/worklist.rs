@@ -85,8 +85,9 @@ impl Worklist {
     #[inline]
     pub fn record_cards(page: PageRef, elements: Range<usize>) -> bool {
         const BITS: usize = usize::BITS as usize;
-        let (cards, shift, mut is_new) = (page.cards(), page.card_shift(), false);
-        for card in elements.start >> shift..elements.end.div_ceil(1 << shift) {
+        let (cards, shift, mut is_new) = (page.cards(), page.card_shift, false);
+        let Some(last) = elements.clone().next_back() else { return false };
+        for card in elements.start >> shift..(last >> shift) + 1 {
             if cards[card / BITS].load(Relaxed) >> (card % BITS) & 1 == 0 {
                 cards[card / BITS].fetch_or(1 << (card % BITS), Relaxed);
                 if page.first_card_word.load(Relaxed) > card / BITS {

@@ -9,8 +9,8 @@ use crate::{Cause, Config, Mode, Pacing};
 /// The heap may double between full collections, and may always grow by this much.
 const MIN_GROWTH: usize = 4 << 20;
 
-/// Bitmaps and the unused ends of pages and regions take about this share of the doubling.
-const UNCOUNTED_SHARE: usize = 16;
+/// This share of the doubling is left for bitmaps and the unused ends of pages and regions.
+const UNCOUNTED_SHARE: usize = 8;
 
 /// The least that is allocated before a young collection. With its pages it fits a core's cache.
 const MIN_NURSERY: usize = 512 << 10;

@@ -30,7 +30,7 @@ impl Geometry {
     }
 
     /// A card covers 2 to the power of this many elements.
-    pub fn card_shift(&self) -> u32 {
+    pub(super) fn card_shift(&self) -> u32 {
         (CARD_BYTES / self.format.kind.element_size.max(1)).max(1).ilog2()
     }
 

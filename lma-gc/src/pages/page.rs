@@ -39,6 +39,9 @@ pub(crate) struct Page {
     pub number: Cell<u32>,
     /// About how often it has been searched while packed.
     pub lookups: AtomicU32,
+    /// What the geometry says of cards, which takes too long to work out for each store.
+    card_words: usize,
+    pub card_shift: u32,
     /// No card before this word of them is set.
     pub first_card_word: AtomicUsize,
     /// Whether an allocator has had it since it was last swept.
@@ -123,6 +126,8 @@ impl PageRef {
                 payload_buffers: Cell::new(None),
                 number: Cell::new(0),
                 lookups: AtomicU32::new(0),
+                card_words: geometry.card_words(),
+                card_shift: geometry.card_shift(),
                 first_card_word: AtomicUsize::new(usize::MAX),
                 lent: Cell::new(false),
                 pinned: Cell::new(false),
@@ -140,7 +145,7 @@ impl PageRef {
             page.bitmap_start(0).write_bytes(0, BITMAPS * page.words());
             page.bitmap_start(1).write_bytes(0xff, page.words());
             page.bitmap_start(BITMAPS).cast::<Stamp>().write_bytes(0xff, capacity);
-            page.annex::<usize>().write_bytes(0, geometry.card_words());
+            page.annex::<usize>().write_bytes(0, page.card_words);
         }
         page
     }
@@ -282,7 +287,7 @@ impl PageRef {
     #[inline]
     pub fn cards(&self) -> &[AtomicUsize] {
         // SAFETY: `create` initialised that many words, and they are only ever used as atomics.
-        unsafe { NonNull::slice_from_raw_parts(self.annex(), self.card_words()).as_ref() }
+        unsafe { NonNull::slice_from_raw_parts(self.annex(), self.card_words).as_ref() }
     }
 
     /// The free slots among those of one bitmap word.

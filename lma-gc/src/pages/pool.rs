@@ -106,7 +106,10 @@ impl Pool {
         format.check_limits()?;
         // SAFETY: the caller's promise.
         unsafe { directory.provide_number(&mut self.memory) }?;
-        let largest = format.footprint().saturating_mul(MANY_SLOTS).clamp(LARGEST_PAGE, LARGEST_PAGE_OF_LARGE_SLOTS);
+        let largest = format
+            .footprint()
+            .saturating_mul(MANY_SLOTS)
+            .clamp(LARGEST_PAGE, LARGEST_PAGE_OF_LARGE_SLOTS);
         class.page_bytes = (2 * class.page_bytes).clamp(SMALLEST_PAGE, largest);
         let bytes = class.page_bytes.min(SMALLEST_PAGE.max(self.memory.room() / PAGES_PER_ROOM));
         let mut capacity = match format.key.class {

@@ -305,7 +305,8 @@ impl Memory {
     pub fn trim(&mut self, keep: usize) {
         // A heap that has grown to huge pages would take a whole one in place of a small region.
         // SAFETY: we own the regions in the list.
-        let has_grown = self.last.is_some_and(|last| unsafe { last.as_ref() }.layout.size() >= HUGE_PAGE);
+        let has_grown =
+            self.last.is_some_and(|last| unsafe { last.as_ref() }.layout.size() >= HUGE_PAGE);
         let least = if has_grown && keep > 0 { HUGE_PAGE / 2 } else { 0 };
         self.release_regions(|granules, spare| {
             // Small blocks must not come to pin the region of a huge one.
