@@ -173,7 +173,13 @@ impl<T> Clone for Anchor<T> {
 impl<T> Drop for Anchor<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.entry().count.fetch_sub(1, Ordering::AcqRel) == 1 {
+        // The only anchor of an entry cannot be cloned meanwhile, so it needs no locked instruction.
+        let count = &self.entry().count;
+        let is_only = count.load(Ordering::Acquire) == 1;
+        if is_only {
+            count.store(0, Ordering::Release);
+        }
+        if is_only || count.fetch_sub(1, Ordering::AcqRel) == 1 {
             // SAFETY: the entry was a user, and that was its last count.
             unsafe { self.0.chunk.leave() };
         }
@@ -233,18 +239,19 @@ impl<T: Copy + 'static> Anchors<T> {
     #[inline]
     pub(super) fn insert(&mut self, value: T, memory: &mut Memory) -> Result<Anchor<T>, Error> {
         loop {
-            if let Some((chunk, next)) = &mut self.rover {
-                while let Some(entry) = chunk.entries().get(*next) {
-                    *next += 1;
-                    if entry.count.load(Ordering::Acquire) == 0 {
-                        // SAFETY: no anchor is left to read the value, and we are the table.
-                        unsafe { (*entry.value.get()).write(value) };
-                        chunk.set_unscanned(true);
-                        entry.count.store(1, Ordering::Relaxed);
-                        chunk.header().users.fetch_add(1, Ordering::Relaxed);
-                        return Ok(Anchor(RawAnchor { chunk: *chunk, entry: entry.into() }));
-                    }
-                }
+            if let Some((chunk, start)) = self.rover
+                && let Some((skipped, entry)) = chunk.entries()[start..]
+                    .iter()
+                    .enumerate()
+                    .find(|(_, entry)| entry.count.load(Ordering::Acquire) == 0)
+            {
+                self.rover = Some((chunk, start + skipped + 1));
+                // SAFETY: no anchor is left to read the value, and we are the table.
+                unsafe { (*entry.value.get()).write(value) };
+                chunk.set_unscanned(true);
+                entry.count.store(1, Ordering::Relaxed);
+                chunk.header().users.fetch_add(1, Ordering::Relaxed);
+                return Ok(Anchor(RawAnchor { chunk, entry: entry.into() }));
             }
             self.rover = Some((self.next_chunk(memory)?, 0));
         }
