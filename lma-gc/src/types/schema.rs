@@ -243,7 +243,13 @@ unsafe fn scan_elements(
     tracer.rule_out_checking();
     // SAFETY: the conditions are those that `Kind` states, and the length is within the slot.
     unsafe {
-        for index in range.start..range.end.min(schema.length(array, ty.stride)) {
+        let indices = range.start..range.end.min(schema.length(array, ty.stride));
+        if schema.slots.size == REFERENCE && schema.shortcuts.words == 1 {
+            let first = array.add(schema.offset_of(0)).cast::<RawHandle>();
+            let handles = indices.map(|index| first.add(index).read());
+            return handles.filter(|handle| handle.0 != 0).for_each(|handle| tracer.edge(handle));
+        }
+        for index in indices {
             schema.each_target(array.add(schema.offset_of(index)), |handle| tracer.edge(handle));
         }
     }
