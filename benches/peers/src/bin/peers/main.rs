@@ -59,7 +59,7 @@ struct Options {
     #[arg(long, value_delimiter = ',')]
     collectors: Vec<Collector>,
 
-    /// How often to run each collector [default: 5; for wide workloads 3, or 1 above their size]
+    /// How often to run each collector [default: 5; for wide workloads 3]
     #[arg(long, value_name = "N")]
     runs: Option<NonZeroUsize>,
 
@@ -103,7 +103,7 @@ impl Options {
         for workload in selection(&self.workloads, |workload| workload.is_wide() == self.wide) {
             for (profile, scale) in self.settings(workload) {
                 let collectors = selection(&self.collectors, |it| it.runs_by_default(workload));
-                let rounds = self.rounds(workload, scale);
+                let rounds = self.rounds(workload);
                 contests.push(Contest::new(workload, (profile, scale), rounds, collectors));
             }
         }
@@ -119,13 +119,8 @@ impl Options {
         }
     }
 
-    fn rounds(&self, workload: Workload, scale: f64) -> usize {
-        match self.runs {
-            Some(runs) => runs.get(),
-            None if !workload.is_wide() => 5,
-            None if scale <= 1.0 => 3,
-            None => 1,
-        }
+    fn rounds(&self, workload: Workload) -> usize {
+        self.runs.map_or(if workload.is_wide() { 3 } else { 5 }, NonZeroUsize::get)
     }
 }
 

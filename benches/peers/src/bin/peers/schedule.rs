@@ -78,7 +78,11 @@ fn turns(contests: &[Contest], round: usize) -> Vec<(usize, usize)> {
     let mut turns = Vec::new();
     for (index, contest) in contests.iter().enumerate() {
         let due = contest.entries.iter().enumerate().filter(|(_, it)| contest.is_due(it, round));
-        turns.extend(due.map(|(entry, _)| (index, entry)));
+        let mut due: Vec<_> = due.map(|(entry, _)| (index, entry)).collect();
+        // On a virtual machine, the first to use much memory waits for the host to provide it.
+        let first = round % due.len().max(1);
+        due.rotate_left(first);
+        turns.extend(due);
     }
     turns
 }
