@@ -87,6 +87,12 @@ int LMA_gcCompact(lma_gc_thread_t *thread);
  */
 int LMA_gcReserve(lma_gc_thread_t *thread, lma_size_t bytes);
 
+/**
+ * Counts bytes that an object has gained outside the heap, such as a buffer
+ * that its finalizer frees, as growth until the next full collection.
+ */
+int LMA_gcCharge(lma_gc_thread_t *thread, lma_size_t bytes);
+
 /** Safepoint. Checks every root and reference, slowly: LMA_ECORRUPT. */
 int LMA_gcVerify(lma_gc_thread_t *thread);
 

@@ -86,7 +86,7 @@ typedef struct LmaGcStats
         uint64_t object_bytes;
         uint64_t metadata_bytes;
         uint64_t reserve_bytes;
-        uint64_t buffer_bytes; /* Owned by Rust objects, outside the heap. */
+        uint64_t buffer_bytes; /* Outside the heap: charged, or Rust's. */
         uint64_t roots;        /* A range counts as one. */
         uint64_t loans;        /* Borrows, tickets and Rust's loans. */
         uint64_t watching_finalizers;

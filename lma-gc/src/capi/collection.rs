@@ -79,6 +79,14 @@ pub unsafe extern "C" fn LMA_gcReserve(thread: *mut Thread, bytes: usize) -> c_i
 }
 
 #[unsafe(no_mangle)]
+pub unsafe extern "C" fn LMA_gcCharge(thread: *mut Thread, bytes: usize) -> c_int {
+    status(|| {
+        Thread::running(thread)?.1.collector.update(|state| state.charge_unmeasured(bytes));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
 pub unsafe extern "C" fn LMA_gcVerify(thread: *mut Thread) -> c_int {
     status(|| {
         let thread = Thread::cooperating(thread)?;

@@ -93,6 +93,13 @@ impl State {
         self.pacer.charge(bytes);
     }
 
+    /// Counts buffers that no scanner can measure. They count as surviving until a full collection.
+    #[cfg(feature = "capi")]
+    pub fn charge_unmeasured(&mut self, bytes: usize) {
+        self.old_buffer_bytes = self.old_buffer_bytes.saturating_add(bytes);
+        self.charge_buffers(bytes);
+    }
+
     /// Books what the allocator has handed out, and tells it when to report next.
     pub(super) fn collect_debt(&mut self, allocator: &Allocator) {
         let debt = allocator.take_debt();

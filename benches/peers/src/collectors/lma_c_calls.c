@@ -92,6 +92,7 @@ static void time_collection(void)
     must(LMA_gcCollect(thread));
     TIME("Nothing is due", LMA_gcSafepoint(thread));
     TIME("Nothing is due", LMA_gcReserve(thread, 16));
+    TIME("No bytes", LMA_gcCharge(thread, 0));
     TIME_FEW(small, LMA_gcCollect(thread));
     TIME_FEW(small, LMA_gcCollectYoung(thread));
     TIME_FEW(small, LMA_gcCollectFor(thread, 1000000, &ended));

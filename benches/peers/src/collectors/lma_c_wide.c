@@ -83,6 +83,7 @@ static void put_buffer(size_t key, uint64_t value)
     table[key] = alloc(buffer_type, &(Buffer){bytes, len});
     must(LMA_gcRootSet(newest, table[key]));
     must(LMA_gcFinalizerAdd(newest, drop_buffer, bytes));
+    must(LMA_gcCharge(thread, len));
 }
 
 static uint64_t read_buffer(size_t key)

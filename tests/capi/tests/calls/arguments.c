@@ -31,6 +31,7 @@ TEST(a_null_heap_or_thread_is_invalid)
         INVALID_OUT(ended, LMA_gcCollectFor(NULL, 1, &ended));
         INVALID(LMA_gcCompact(NULL));
         INVALID(LMA_gcReserve(NULL, 1));
+        INVALID(LMA_gcCharge(NULL, 1));
         INVALID(LMA_gcVerify(NULL));
         INVALID_OUT(type, LMA_gcTypeRegister(NULL, nodeTable(), 0, &type));
         INVALID_OUT(type, LMA_gcTypeOf(NULL, node, &type));

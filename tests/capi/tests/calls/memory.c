@@ -274,6 +274,36 @@ TEST(new_into_alone_keeps_garbage_within_bounds)
         CHECK(lma_stats().live_objects < 200000);
 }
 
+TEST(a_charge_makes_a_collection_due)
+{
+        uint64_t before = lma_stats().collections;
+
+        OK(LMA_gcCharge(thread, 1 << 30));
+        EQUAL(lma_stats().buffer_bytes, 1 << 30);
+        OK(LMA_gcSafepoint(thread));
+        while (lma_stats().collections == before &&
+               config.mode == LMA_GC_MODE_INCREMENTAL)
+        {
+                OK(LMA_gcCharge(thread, 1 << 30));
+                OK(LMA_gcSafepoint(thread));
+        }
+        EQUAL(lma_stats().collections, before + 1);
+}
+
+TEST(a_charge_outlasts_young_collections)
+{
+        uint64_t young;
+
+        OK(LMA_gcCollect(thread));
+        OK(LMA_gcCharge(thread, 1000));
+        young = lma_stats().young_collections;
+        OK(LMA_gcCollectYoung(thread));
+        young = lma_stats().young_collections - young;
+        EQUAL(lma_stats().buffer_bytes, young ? 1000 : 0);
+        OK(LMA_gcCollect(thread));
+        EQUAL(lma_stats().buffer_bytes, 0);
+}
+
 TEST(only_reserve_enforces_the_soft_limit)
 {
         config.soft_limit = QUOTA;

@@ -31,6 +31,7 @@ static void lma_checkForbiddenToOthers(void)
         CLEARS(ended, LMA_EPERM, LMA_gcCollectFor(owner, 1, &ended));
         FAILS(LMA_EPERM, LMA_gcCompact(owner));
         FAILS(LMA_EPERM, LMA_gcReserve(owner, 1));
+        FAILS(LMA_EPERM, LMA_gcCharge(owner, 1));
         FAILS(LMA_EPERM, LMA_gcVerify(owner));
         FAILS(LMA_EPERM, LMA_gcForeignBegin(owner));
         FAILS(LMA_EPERM, LMA_gcThreadDetach(owner));
