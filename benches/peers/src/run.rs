@@ -5,7 +5,7 @@ use std::time::Instant;
 use std::{fmt, fs};
 
 use anyhow::bail;
-use rustix::time::{ClockId, clock_gettime};
+use cpu_time::ProcessTime;
 
 /// One run of a workload.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,8 +38,7 @@ impl Run {
 }
 
 pub(crate) fn processor_seconds() -> f64 {
-    let time = clock_gettime(ClockId::ProcessCPUTime);
-    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+    ProcessTime::now().as_duration().as_secs_f64()
 }
 
 /// `getrusage` would not do: its peak starts from that of the parent process.

@@ -99,28 +99,21 @@ impl<'a> Order<'a> {
                 !QUICK && Found::is_admissible(target, directory)
             })
         };
+        let is_stale = |target: &RawHandle| !targets.admits(*target);
         for index in 0..values {
+            let mut stale = None;
             // SAFETY: the caller's promise.
-            let value = unsafe { initial.add(index * ty.slots.size) };
-            // SAFETY: as above.
-            let stale = unsafe {
+            unsafe {
+                let value = initial.add(index * ty.slots.size);
                 if ty.shortcuts.is_complete {
-                    ty.shortcuts.targets(value).find(|&target| !targets.admits(target))
+                    stale = ty.shortcuts.targets(value).find(is_stale);
                 } else {
                     only_carefully::<QUICK>()?;
-                    let mut stale = None;
-                    ty.each_target(value, |target| {
-                        if !targets.admits(target) {
-                            stale = Some(target)
-                        }
-                    });
-                    stale
+                    ty.each_target(value, |target| stale = stale.or(Some(target).filter(is_stale)));
                 }
-            };
-            if let Some(stale) = stale {
-                return Err(
-                    fault!(QUICK => LMA_EINVAL, "the new `{}` would hold the stale {stale}", ty.name),
-                );
+            }
+            if let (Some(stale), name) = (stale, ty.name) {
+                return Err(fault!(QUICK => LMA_EINVAL, "a new `{name}` holds the stale {stale}"));
             }
         }
         Ok(())
