@@ -12,6 +12,10 @@ const FIRST_REGION: usize = 64 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 const LARGEST_REGION: usize = 2 * HUGE_PAGE;
 
+/// The blocks of each large region start this much later, up to the span of a cache's sets.
+const COLOUR_STEP: usize = 5 * GRANULE;
+const CACHE_WAY: usize = 64 << 10;
+
 /// Under a limit, a region takes at most this share of it, so that one survivor pins little.
 const REGIONS_PER_LIMIT: usize = 32;
 
@@ -231,11 +235,15 @@ impl Memory {
         let size = if needed > usual / 2 { needed } else { usual - usual % GRANULE };
         let (start, layout) = self.acquire(size)?;
         let region = start.cast::<Region>();
+        // Regions are aligned alike and cut alike, so their pages' bitmaps would crowd into a few
+        // sets of the cache.
+        let colour = self.held / LARGEST_REGION * COLOUR_STEP % CACHE_WAY;
+        let header = HEADER + if size == LARGEST_REGION && needed <= size / 2 { colour } else { 0 };
         // SAFETY: the port has given us `size` aligned bytes, which is more than the overhead.
         unsafe {
-            let granules = Granules::new(start, size, HEADER);
+            let granules = Granules::new(start, size, header);
             self.spare += granules.free_bytes();
-            poison::apply(start.add(Granules::overhead(size, HEADER)), granules.free_bytes());
+            poison::apply(start.add(Granules::overhead(size, header)), granules.free_bytes());
             region.write(Region { next: None, layout, granules, sealed: false });
         }
         self.append(region);
