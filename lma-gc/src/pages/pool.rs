@@ -6,16 +6,15 @@ use super::{Format, Geometry, PageList, PageRef};
 use crate::Error;
 use crate::directory::Directory;
 use crate::gc::MAX_SLOTS;
-use crate::regions::{Memory, Shortage};
+use crate::regions::{LARGEST_REGION, Memory, Shortage};
 
 /// The pages of a format start small, so that a rare type costs little, and double as they fill.
 const SMALLEST_PAGE: usize = 1 << 10;
-const LARGEST_PAGE: usize = 128 << 10;
 
-/// Large slots get pages of up to this size, so that the marker still finds many objects in each.
-/// Eight fit a region.
-const LARGEST_PAGE_OF_LARGE_SLOTS: usize = 500 << 10;
-const MANY_SLOTS: usize = 1 << 10;
+/// The larger a page, the more objects the marker finds in it at once. So the slots of this many
+/// fill a region, with room left for their headers and bitmaps, unless that takes too many slots.
+const FEWEST_PAGES_PER_REGION: usize = 4;
+const SLOTS_OF_A_REGION: usize = LARGEST_REGION - LARGEST_REGION / 40;
 
 /// A new page takes at most this share of the room that is left, so that all types get some.
 const PAGES_PER_ROOM: usize = 16;
@@ -106,11 +105,9 @@ impl Pool {
         format.check_limits()?;
         // SAFETY: the caller's promise.
         unsafe { directory.provide_number(&mut self.memory) }?;
-        let largest = format
-            .footprint()
-            .saturating_mul(MANY_SLOTS)
-            .clamp(LARGEST_PAGE, LARGEST_PAGE_OF_LARGE_SLOTS);
-        class.page_bytes = (2 * class.page_bytes).clamp(SMALLEST_PAGE, largest);
+        let most_slots = format.footprint().saturating_mul(MAX_SLOTS);
+        let pages = SLOTS_OF_A_REGION.div_ceil(most_slots).max(FEWEST_PAGES_PER_REGION);
+        class.page_bytes = (2 * class.page_bytes).clamp(SMALLEST_PAGE, SLOTS_OF_A_REGION / pages);
         let bytes = class.page_bytes.min(SMALLEST_PAGE.max(self.memory.room() / PAGES_PER_ROOM));
         let mut capacity = match format.key.class {
             Key::LARGE => 1,

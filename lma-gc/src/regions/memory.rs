@@ -10,7 +10,7 @@ use crate::Error;
 /// Regions start small, so that a small heap is cheap, and double until they span two huge pages.
 const FIRST_REGION: usize = 64 << 10;
 const HUGE_PAGE: usize = 2 << 20;
-const LARGEST_REGION: usize = 2 * HUGE_PAGE;
+pub(crate) const LARGEST_REGION: usize = 2 * HUGE_PAGE;
 
 /// The blocks of each large region start this much later, up to the span of a cache's sets.
 const COLOUR_STEP: usize = 5 * GRANULE;

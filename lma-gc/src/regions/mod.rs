@@ -21,7 +21,7 @@ pub use buffer::BufferPort;
 #[cfg(feature = "alloc")]
 pub use global::GlobalAllocPort;
 pub(crate) use granules::ALIGN;
-pub(crate) use memory::{Block, Memory, Shortage, block_len};
+pub(crate) use memory::{Block, LARGEST_REGION, Memory, Shortage, block_len};
 #[cfg(all(feature = "mmap", unix))]
 pub use mmap::MmapPort;
 pub(crate) use table::Table;

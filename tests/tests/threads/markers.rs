@@ -56,7 +56,7 @@ fn is_helped(collect: impl FnOnce()) -> bool {
 #[derive(Managed)]
 struct Vertex<E> {
     edges: E,
-    ballast: [u8; 8000],
+    ballast: [u8; 16_000],
 }
 
 fn vertex<E>(edges: E) -> Vertex<E> {
