@@ -133,7 +133,15 @@ impl<T: Trace> Trace for [T] {
 }
 
 impl<T: Trace, const N: usize> Trace for [T; N] {
-    scanner!(|elements, tracer| T::scan_slice(elements, tracer));
+    // A loop over a few handles would keep a new object from being built in registers.
+    scanner!(|elements, tracer| if const { N <= 4 && size_of::<T>() == size_of::<u64>() } {
+        scan_each(elements.first(), tracer);
+        scan_each(elements.get(1), tracer);
+        scan_each(elements.get(2), tracer);
+        scan_each(elements.get(3), tracer);
+    } else {
+        T::scan_slice(elements, tracer);
+    });
     made_of!(T);
 }
 
