@@ -32,7 +32,8 @@ fn a_value_with_a_stale_handle_is_handed_back() {
 /// Allocation trusts a page in which nothing has died, so each way of dying must end that trust.
 #[test]
 fn a_handle_is_refused_as_soon_as_it_dies_beside_a_survivor() {
-    let deaths: [fn(&mut Heap, Gc<Node>) -> Gc<Node>; 4] = [
+    type Death = fn(&mut Heap, Gc<Node>) -> Gc<Node>;
+    let deaths: [Death; 4] = [
         |heap, doomed| {
             heap.collect();
             doomed
