@@ -2,14 +2,14 @@
 
 use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicU64;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::Ordering::{Acquire, Release};
 
 use super::fault::{Outcome, fault, given, only_carefully, require};
 use super::thread::{Door, Thread};
 use crate::AnyGc;
-use crate::bits::WORD;
 use crate::directory::{Address, Entry, Life};
 use crate::gc::RawHandle;
+use crate::marker::Worklist;
 use crate::pages::{Found, PageRef};
 use crate::types::{Rights, Run, Schema, Slots};
 
@@ -187,11 +187,7 @@ impl<'a> Object<'a> {
         let collector = self.door.collector;
         // SAFETY: the entry is that of the object's page. Atomics suit a heap with one owner too.
         unsafe {
-            let is_recorded = |entry: &Entry| {
-                let word = entry.unscanned.add(self.position / WORD).cast().as_ptr();
-                AtomicU64::from_ptr(word).load(Relaxed) >> (self.position % WORD) & 1 == 1
-            };
-            if self.entry.is_some_and(is_recorded) {
+            if self.entry.is_some_and(|entry| Worklist::is_recorded(entry, self.position)) {
                 return Ok(());
             }
             only_carefully::<QUICK>()?;

@@ -63,13 +63,11 @@ impl Worklist {
     #[inline(always)]
     pub unsafe fn record_shared(&self, entry: &Entry, slot: usize, locked: impl FnOnce(&dyn Fn())) {
         // The handshake orders all of this before the next marking.
-        // SAFETY: the page has a bit for each slot. Between pauses, only this call uses these
-        // words.
+        // SAFETY: the caller's promise. Between pauses, `pending` is only used atomically too.
         unsafe {
-            let unscanned = AtomicU64::from_ptr(entry.unscanned.add(slot / WORD).cast().as_ptr());
-            if unscanned.load(Relaxed) >> (slot % WORD) & 1 == 0 {
+            if !Self::is_recorded(entry, slot) {
                 core::hint::cold_path();
-                unscanned.fetch_or(1 << (slot % WORD), Relaxed);
+                shared_unscanned(entry, slot).fetch_or(1 << (slot % WORD), Relaxed);
                 let page = PageRef::of_unchecked(entry);
                 if AtomicU64::from_ptr(page.pending.as_ptr()).fetch_or(1 << (slot / WORD), Relaxed)
                     == 0
@@ -78,6 +76,18 @@ impl Worklist {
                 }
             }
         }
+    }
+
+    /// Whether the barrier has nothing to do for the object, in any kind of heap.
+    ///
+    /// # Safety
+    ///
+    /// `entry` must be that of a page of this heap which has such a slot.
+    #[cfg(feature = "threads")]
+    #[inline(always)]
+    pub unsafe fn is_recorded(entry: &Entry, slot: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { shared_unscanned(entry, slot) }.load(Relaxed) >> (slot % WORD) & 1 == 1
     }
 
     /// The barrier for some `elements` of a large slice, as far as it needs no lock. Tells whether
@@ -234,4 +244,15 @@ impl Worklist {
             }
         }
     }
+}
+
+/// # Safety
+///
+/// `entry` must be that of a page which has such a slot.
+#[cfg(feature = "threads")]
+#[inline(always)]
+unsafe fn shared_unscanned(entry: &Entry, slot: usize) -> &AtomicU64 {
+    // SAFETY: the page has a bit for each slot. Between pauses, threads that share it use these
+    // words only through here.
+    unsafe { AtomicU64::from_ptr(entry.unscanned.add(slot / WORD).cast().as_ptr()) }
 }
