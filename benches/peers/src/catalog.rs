@@ -94,7 +94,8 @@ impl Workload {
         matches!(self.group(), Group::Stores | Group::Scripts)
     }
 
-    /// The workload's parameters, in the order that its function in [`crate::workloads`] takes them.
+    /// The workload's parameters, in the order that its function in [`crate::workloads`] takes
+    /// them.
     ///
     /// `scale` multiplies numbers of objects, to the nearest power of two where they follow from a
     /// depth. It leaves numbers of repetitions alone. A wide workload has two: how many entries it

@@ -167,8 +167,8 @@ impl<'a> Order<'a> {
     }
 }
 
-/// Copies or zeroes the whole words of up to [`Schema::SMALL`] bytes. C has as a rule just stored them one
-/// by one, and a wider load would have to wait for those stores.
+/// Copies or zeroes the whole words of up to [`Schema::SMALL`] bytes. C has as a rule just stored
+/// them one by one, and a wider load would have to wait for those stores.
 ///
 /// # Safety
 ///

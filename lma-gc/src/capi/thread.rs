@@ -266,7 +266,8 @@ impl Thread {
         }
     }
 
-    /// Runs what may come back to C's calls, which then collect nothing. The thread must be running.
+    /// Runs what may come back to C's calls, which then collect nothing. The thread must be
+    /// running.
     pub(super) fn finalizing<R>(&self, run: impl FnOnce() -> R) -> R {
         // SAFETY: the rule above, which all callers keep, and the host is the record's own.
         unsafe { self.relend(self.host_pointer(), true, |_| run()) }

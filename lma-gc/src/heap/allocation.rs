@@ -42,8 +42,8 @@ impl<S: Sharing> Heap<S> {
             return unsafe { self.fill(vacancy, value, 0) };
         }
         core::hint::cold_path();
-        // A value too large for registers is passed by address. If that were not a copy's, the quick
-        // way would have to build it on the stack too, and then wait for those stores.
+        // A value too large for registers is passed by address. If that were not a copy's, the
+        // quick way would have to build it on the stack too, and then wait for those stores.
         let is_large = const { size_of::<T>() > 2 * size_of::<usize>() };
         self.alloc_slowly(if is_large { core::hint::black_box(value) } else { value })
     }

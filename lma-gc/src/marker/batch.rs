@@ -176,7 +176,8 @@ impl<'a> Batch<'a> {
         self.scanned_bytes += (scanned << shift) * kind.element_size;
         if next < cards.len() {
             page.first_card_word.store(next, Relaxed);
-            // The more objects of a page are found before its turn, the fewer cache misses they take.
+            // The more objects of a page are found before its turn, the fewer cache misses they
+            // take.
             self.worklist.resume(page);
         }
         watch_if_need_be(&[page], kind, self.worklist, tracer);

@@ -173,7 +173,8 @@ impl<T> Clone for Anchor<T> {
 impl<T> Drop for Anchor<T> {
     #[inline]
     fn drop(&mut self) {
-        // The only anchor of an entry cannot be cloned meanwhile, so it needs no locked instruction.
+        // The only anchor of an entry cannot be cloned meanwhile, so it needs no locked
+        // instruction.
         let count = &self.entry().count;
         let is_only = count.load(Ordering::Acquire) == 1;
         if is_only {

@@ -160,7 +160,8 @@ impl<'a> Tracer<'a> {
         Self::new(Purpose::Check { targets, stale: None })
     }
 
-    /// Lets the compiler leave the checks out of the scanner of a page, which never has to make them.
+    /// Lets the compiler leave the checks out of the scanner of a page, which never has to make
+    /// them.
     #[inline(always)]
     pub(crate) fn rule_out_checking(&self) {
         assert!(!matches!(self.purpose, Purpose::Check { .. }));

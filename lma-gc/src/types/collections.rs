@@ -10,7 +10,8 @@ use crate::Trace;
 use crate::trace::scan_each;
 
 /// Implements both traits for a collection, given the size of its buffers and an iterator over each
-/// kind of part, or a slice with its own scanner. For a tree or a hash table the size is an estimate.
+/// kind of part, or a slice with its own scanner. For a tree or a hash table the size is an
+/// estimate.
 macro_rules! collection {
     (@scanner) => { scan_each };
     (@scanner $scan:path) => { $scan };

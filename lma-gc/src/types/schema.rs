@@ -42,7 +42,8 @@ pub struct Schema {
     pub(crate) columns: [Layout; 2],
     pub(crate) is_array: bool,
     pub(crate) is_split: bool,
-    /// Whether C may make it, and it is a record in one piece of up to `SMALL` bytes in whole words.
+    /// Whether C may make it, and it is a record in one piece of up to `SMALL` bytes in whole
+    /// words.
     pub(crate) is_small_record: bool,
     /// Those of the topology, or of one element.
     pub(crate) slots: Slots,
